@@ -1,0 +1,1 @@
+"""Learned models, their losses, training loop and metrics. Arrays in, arrays out."""
