@@ -1,0 +1,70 @@
+"""A trained highlight detector: scoring, judging labels, saving and loading."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from clc_model.config import Config
+from clc_model.inputs import Widths, pad, prepare, windows
+from clc_model.network import Network
+from clc_model.smoothing import median_filter
+from clc_model.video import UNRATED, Video
+
+METADATA_KEY = "clc-detector-1"
+
+
+class Detector:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+
+    @property
+    def config(self) -> Config:
+        return self.network.config
+
+    def score(self, video: Video) -> NDArray[np.float32]:
+        """(T,) in [0, 1]; higher is more of a highlight. The video's labels are not read."""
+        return median_filter(self._probabilities(video)[0], self.config.median_radius)
+
+    def label_quality(self, video: Video) -> NDArray[np.float32]:
+        """(T,) in [0, 1]; low where the cleaner distrusts the label, NaN where there is none."""
+        joint, *unimodal = self._probabilities(video)
+        belief = np.where(video.has_audio, np.mean(unimodal, axis=0), unimodal[0]) if unimodal else joint
+        quality = np.where(video.labels == 1, belief, 1 - belief)
+        return np.where(video.labels == UNRATED, np.nan, quality).astype(np.float32)
+
+    @torch.inference_mode()
+    def _probabilities(self, video: Video) -> NDArray[np.float32]:
+        """(branches, T), the multi-modal branch first: the mean over windows that overlap by half."""
+        shots = prepare(video, self.network.widths, self.config)
+        spans = windows(len(video), self.config.window_shots, overlap=2)
+        batch = pad([shots.cut(span) for span in spans], next(self.network.parameters()).device)
+        logits = torch.stack([branch for branch in self.network(batch) if branch is not None], dim=1)
+        total, count = torch.zeros(logits.shape[1], len(video)), torch.zeros(len(video))
+        for span, probabilities in zip(spans, logits.sigmoid().cpu(), strict=True):
+            total[:, span] += probabilities
+            count[span] += 1
+        return (total / count).numpy()
+
+    def save(self, path: Path) -> None:
+        """Write one safetensors file that holds the weights and the settings."""
+        weights = {name: tensor.cpu().clone() for name, tensor in self.network.state_dict().items()}
+        description = {"config": asdict(self.config), "widths": asdict(self.network.widths)}
+        Path(path).write_bytes(save(weights, metadata={METADATA_KEY: json.dumps(description)}))
+
+    @classmethod
+    def load(cls, path: Path, device: str = "cpu") -> "Detector":
+        """Read what `save` wrote. Raises ValueError for any other file."""
+        try:
+            with safe_open(path, framework="pt") as file:
+                description = json.loads((file.metadata() or {})[METADATA_KEY])
+                network = Network(Widths(**description["widths"]), Config(**description["config"]))
+                network.load_state_dict({name: file.get_tensor(name) for name in network.state_dict()})
+        except (SafetensorError, KeyError, TypeError) as error:
+            raise ValueError(f"{path} is not a detector saved by this version: {error}") from error
+        return cls(network.to(device))

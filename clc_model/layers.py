@@ -1,0 +1,38 @@
+"""Layers that ignore padding and draw their random numbers from a given generator, never the global one."""
+
+import torch
+from torch import Tensor, nn
+
+
+class BiLSTM(nn.Module):
+    """(B, T, inputs) to (B, T, width), half from each direction.
+
+    Each run is reversed within its own length. That equals packing, and on a CPU is several times faster.
+    """
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.forwards, self.backwards = (nn.LSTM(inputs, width // 2, batch_first=True) for _ in range(2))
+
+    def forward(self, x: Tensor, present: Tensor) -> Tensor:
+        steps = torch.arange(x.shape[1], device=x.device)
+        mirror = torch.where(present, present.sum(dim=1, keepdim=True) - 1 - steps, steps)[..., None]
+        backwards = self.backwards(x.gather(1, mirror.expand_as(x)))[0]
+        return torch.cat([self.forwards(x)[0], backwards.gather(1, mirror.expand_as(backwards))], dim=-1)
+
+
+def dropout(x: Tensor, rate: float, generator: torch.Generator | None) -> Tensor:
+    """Drop the same channels from all shots of a run. Without a generator, as when scoring, drop none."""
+    if generator is None or rate == 0:
+        return x
+    kept = torch.rand(len(x), 1, x.shape[-1], generator=generator) >= rate
+    return x * (kept / (1 - rate)).to(x.device)
+
+
+def initialise(network: nn.Module, generator: torch.Generator) -> None:
+    """Fill the weights from the distributions that torch's own layers start with."""
+    for layer in network.modules():
+        if isinstance(layer, nn.Linear | nn.LSTM):
+            bound = (layer.in_features if isinstance(layer, nn.Linear) else layer.hidden_size) ** -0.5
+            for weights in layer.parameters():
+                nn.init.uniform_(weights, -bound, bound, generator=generator)

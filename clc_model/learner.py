@@ -1,0 +1,70 @@
+"""A network in training: its optimiser, the running average of its weights, and its random numbers."""
+
+import copy
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from clc_model.config import Config
+
+MAX_GRADIENT_NORM = 5.0
+
+Batch = TypeVar("Batch")
+
+
+class Learner:
+    """Knows nothing of CLC: it minimises the sum of whatever named losses it is given."""
+
+    def __init__(self, network: nn.Module, config: Config, device: torch.device) -> None:
+        self.average = copy.deepcopy(network).to(device).requires_grad_(False)
+        self.network = network.to(device)
+        self.config, self.device = config, device
+        self.generator = torch.Generator().manual_seed(config.seed)
+        self.steps = 0
+        rates: dict[str, Any] = {"lr": config.learning_rate, "weight_decay": config.weight_decay}
+        self.optimiser = (
+            torch.optim.SGD(network.parameters(), momentum=0.9, fused=True, **rates)
+            if config.optimiser == "sgd"
+            else torch.optim.AdamW(network.parameters(), fused=True, **rates)
+        )
+        self.scaler = torch.amp.GradScaler(device.type, enabled=device.type == "cuda")
+
+    def learn(
+        self, batches: Iterable[Batch], losses_of: Callable[[Batch], dict[str, Tensor]]
+    ) -> dict[str, float]:
+        """Take a step on each batch, in mixed precision on CUDA, and give the mean of each loss."""
+        history = []
+        for batch in batches:
+            with torch.autocast("cuda", dtype=torch.float16, enabled=self.device.type == "cuda"):
+                losses = losses_of(batch)
+            self._step(torch.stack(list(losses.values())).sum())
+            history.append({name: loss.item() for name, loss in losses.items()})
+        return {name: sum(step[name] for step in history) / len(history) for name in history[0]}
+
+    def _step(self, loss: Tensor) -> None:
+        self.optimiser.zero_grad()
+        self.scaler.scale(loss).backward()
+        self.scaler.unscale_(self.optimiser)
+        nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM, foreach=True)
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        self.steps += 1
+        # A short memory at first, so that the random start does not linger in a short run.
+        decay = min(self.config.averaging, self.steps / (self.steps + 3))
+        for average, weights in zip(self.average.parameters(), self.network.parameters(), strict=True):
+            average.lerp_(weights.detach(), 1 - decay)
+
+    def state_dict(self) -> dict[str, Any]:
+        state = {name: getattr(self, name).state_dict() for name in _PARTS}
+        return state | {"generator": self.generator.get_state(), "steps": self.steps}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name in _PARTS:
+            getattr(self, name).load_state_dict(state[name])
+        self.generator.set_state(state["generator"])
+        self.steps = state["steps"]
+
+
+_PARTS = ("network", "average", "optimiser", "scaler")

@@ -1,0 +1,63 @@
+"""The loop over epochs: learning curves, choosing an epoch, and resuming."""
+
+import copy
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from clc_model.learner import Learner
+
+Curve = dict[str, Any]
+
+
+def fit(
+    learner: Learner,
+    run_epoch: Callable[[], Curve],
+    *,
+    select_by: str,
+    fingerprint: str,
+    checkpoint: Path | None = None,
+    on_epoch: Callable[[Curve], None] | None = None,
+) -> tuple[list[Curve], int]:
+    """Run the epochs, leave the chosen one's weights in `learner.average`, and give the curves and its number.
+
+    The last epoch with the highest `select_by` is chosen; the last of all if that is None.
+    A checkpoint is used only if it has this `fingerprint` of the data and settings.
+    """
+    state = _resume(checkpoint, fingerprint)
+    if state:
+        learner.load_state_dict(state["learner"])
+    else:
+        state = {"fingerprint": fingerprint, "curves": []}
+    curves = state["curves"]
+    for epoch in range(len(curves) + 1, learner.config.epochs + 1):
+        curves.append({"epoch": epoch} | run_epoch())
+        merit = curves[-1][select_by]
+        if merit is None or merit >= max(curve[select_by] for curve in curves):
+            state |= {"epoch": epoch, "weights": copy.deepcopy(learner.average.state_dict())}
+        if checkpoint:
+            _save(checkpoint, state | {"learner": learner.state_dict()})
+        if on_epoch:
+            on_epoch(curves[-1])
+    learner.average.load_state_dict(state["weights"])
+    return curves, state["epoch"]
+
+
+def _resume(checkpoint: Path | None, fingerprint: str) -> dict[str, Any]:
+    if checkpoint is None or not checkpoint.exists():
+        return {}
+    try:
+        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+        return {}  # a damaged checkpoint costs only the time to train again
+    return state if state.get("fingerprint") == fingerprint else {}
+
+
+def _save(checkpoint: Path, state: dict[str, Any]) -> None:
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    staged = checkpoint.with_name(checkpoint.name + ".partial")
+    torch.save(state, staged)
+    staged.replace(checkpoint)

@@ -1,0 +1,50 @@
+"""Average precision as YouTube Highlights results are published, and how sure a mean of it is."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from clc_model.video import UNRATED
+
+
+def average_precision(scores: ArrayLike, labels: ArrayLike) -> float:
+    """Trapezoidal AP in [0, 1] over the rated shots; NaN if none of them is positive.
+
+    With P(i) the precision at rank i and P(0) = 1, it is the mean over positives of (P(i-1) + P(i)) / 2.
+    Tied scores give the exact mean over all their orders.
+    """
+    scores, labels = np.asarray(scores, dtype=np.float64), np.asarray(labels)
+    if scores.ndim != 1 or scores.shape != labels.shape:
+        raise ValueError(f"expected one score per label, got shapes {scores.shape} and {labels.shape}")
+    rated = labels != UNRATED
+    scores, positive = scores[rated], labels[rated] == 1
+    if np.isnan(scores).any():
+        raise ValueError("expected a score for every rated shot, got NaN")
+    if not positive.any():
+        return float("nan")
+
+    _, tie, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
+    hits = np.bincount(tie, weights=positive)
+    # From here each array has one entry per rank, describing the tie that covers that rank.
+    size, hit, first, hits_above = (
+        np.repeat(per_tie, sizes) for per_tie in (sizes, hits, sizes.cumsum() - sizes, hits.cumsum() - hits)
+    )
+    above = np.arange(len(scores))
+    expected_hits_above = hits_above + (above - first) * (hit - 1) / np.maximum(size - 1, 1)
+    before = np.where(above > 0, expected_hits_above / np.maximum(above, 1), 1.0)
+    after = (expected_hits_above + 1) / (above + 1)
+    return float(np.sum(hit / size * (before + after) / 2) / positive.sum())
+
+
+def chance_average_precision(labels: ArrayLike) -> float:
+    """The mean AP of all orders of the shots."""
+    return average_precision(np.zeros(np.shape(labels)), labels)
+
+
+def bootstrap_interval(values: ArrayLike) -> tuple[float, float]:
+    """The 95% percentile interval of the mean of `values` (one per film); the same on every call."""
+    values = np.asarray(values, dtype=np.float64)
+    if values.ndim != 1 or values.size == 0:
+        raise ValueError(f"expected a list of one or more values, got shape {values.shape}")
+    means = np.random.default_rng(0).choice(np.sort(values), size=(10_000, len(values))).mean(axis=1)
+    low, high = np.quantile(means, [0.025, 0.975])
+    return float(low), float(high)

@@ -1,0 +1,80 @@
+"""The CLC network of Figure 3: a body that encodes both modalities, and three branches on it."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from clc_model.config import Config
+from clc_model.inputs import Shots, Widths
+from clc_model.layers import BiLSTM, dropout, initialise
+from clc_model.propagation import CrossPropagation
+
+
+class Logits(NamedTuple):
+    """Each (B, T). A network without cleaning has no uni-modal branches."""
+
+    joint: Tensor
+    visual: Tensor | None = None
+    audio: Tensor | None = None
+
+
+def projection(inputs: int, width: int) -> nn.Module:
+    """Equation 1: h, a fully connected layer with ReLU."""
+    return nn.Sequential(nn.Linear(inputs, width), nn.ReLU())
+
+
+class Body(nn.Module):
+    """Shots to v̄ and ā, each (B, T, width). ā is zero where there is no sound."""
+
+    def __init__(self, widths: Widths, config: Config) -> None:
+        super().__init__()
+        self.config = config
+        self.visual = projection(widths.visual, config.width)
+        self.audio = projection(max(widths.audio, 1), config.width)
+        if config.cross_propagation:
+            self.to_visual = CrossPropagation(config.width, config.correlation)
+            self.to_audio = CrossPropagation(config.width, config.correlation)
+
+    def forward(self, shots: Shots, generator: torch.Generator | None) -> tuple[Tensor, Tensor]:
+        visual = self.visual(dropout(shots.visual, self.config.dropout, generator))
+        audio = self.audio(dropout(shots.audio, self.config.dropout, generator))
+        if self.config.cross_propagation:
+            visual, audio = (
+                self.to_visual(visual, shots.present, audio, shots.heard),
+                self.to_audio(audio, shots.heard, visual, shots.present),
+            )
+        return visual, audio * shots.heard[..., None]
+
+
+class Branch(nn.Module):
+    """Equation 9: the temporal model G, giving a logit for each shot."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.temporal = BiLSTM(inputs, width)
+        self.head = nn.Linear(width, 1)
+
+    def forward(self, x: Tensor, present: Tensor) -> Tensor:
+        return self.head(self.temporal(x, present)).squeeze(-1).float()
+
+
+class Network(nn.Module):
+    def __init__(self, widths: Widths, config: Config) -> None:
+        super().__init__()
+        self.widths, self.config = widths, config
+        with torch.device("meta"):  # layers built on a real device would draw from the global generator
+            self.body = Body(widths, config)
+            self.joint = Branch(2 * config.width, config.width)
+            if config.cleaning:
+                self.visual, self.audio = (Branch(config.width, config.width) for _ in range(2))
+        self.to_empty(device="cpu")
+        initialise(self, torch.Generator().manual_seed(config.seed))
+
+    def forward(self, shots: Shots, generator: torch.Generator | None = None) -> Logits:
+        """`generator` drives dropout; leave it out to score."""
+        visual, audio = self.body(shots, generator)
+        joint = self.joint(torch.cat([visual, audio], dim=-1), shots.present)
+        if not self.config.cleaning:
+            return Logits(joint)
+        return Logits(joint, self.visual(visual, shots.present), self.audio(audio, shots.present))

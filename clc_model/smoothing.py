@@ -1,0 +1,13 @@
+"""Post-processing of a score curve."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+
+def median_filter(scores: NDArray[np.float32], radius: int) -> NDArray[np.float32]:
+    """Equation 16: the median of 2k + 1 shots, k being `radius`. The first and last k keep their scores."""
+    smoothed = scores.copy()
+    if 0 < 2 * radius < len(scores):
+        smoothed[radius:-radius] = np.median(sliding_window_view(scores, 2 * radius + 1), axis=1)
+    return smoothed

@@ -1,0 +1,103 @@
+"""Training a CLC detector."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import torch
+
+from clc_model.batches import epoch_batches
+from clc_model.config import Config
+from clc_model.detector import Detector
+from clc_model.inputs import Shots, Widths, pad
+from clc_model.learner import Learner
+from clc_model.loop import Curve, fit
+from clc_model.losses import objective
+from clc_model.metrics import average_precision
+from clc_model.network import Network
+from clc_model.video import UNRATED, Video
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`curves` has a dict per epoch: `epoch` (from 1), `loss`, `<branch>_loss`, `validation_map` (0 to 1)."""
+
+    detector: Detector
+    curves: list[Curve]
+    epoch: int
+
+
+def train(
+    training: Sequence[Video],
+    validation: Sequence[Video],
+    config: Config,
+    *,
+    device: str = "cpu",
+    checkpoint: Path | None = None,
+    on_epoch: Callable[..., None] | None = None,
+    observe: Callable[[Detector], Curve] | None = None,
+) -> Trained:
+    """Train, and keep the epoch with the best mAP on `validation`; with no positive there, the last.
+
+    Videos are read one at a time, once an epoch. `checkpoint` is written after each epoch, and resumed from
+    if it was made from the same videos and settings. `on_epoch` gets each new entry of the curves.
+    `observe` adds its own measurements to that entry, and has no say in the training.
+    """
+    widths, digest = _survey(training)
+    if checkpoint and len(validation):
+        digest += "".join(_digest(video) for video in validation)
+    learner = Learner(Network(widths, config), config, torch.device(device))
+    detector = Detector(cast(Network, learner.average))
+
+    def losses_of(runs: list[Shots]) -> dict[str, torch.Tensor]:
+        shots = pad(runs, learner.device)
+        return objective(learner.network(shots, learner.generator), shots, config)
+
+    def run_epoch() -> Curve:
+        losses = learner.learn(epoch_batches(training, widths, config, learner.generator), losses_of)
+        return {
+            "loss": sum(losses.values()),
+            **{f"{branch}_loss": loss for branch, loss in losses.items()},
+            "validation_map": mean_average_precision(detector, validation),
+            **(observe(detector) if observe else {}),
+        }
+
+    curves, epoch = fit(
+        learner,
+        run_epoch,
+        select_by="validation_map",
+        fingerprint=f"{config} {learner.device.type} {digest}",
+        checkpoint=checkpoint,
+        on_epoch=on_epoch,
+    )
+    return Trained(detector, curves, epoch)
+
+
+def mean_average_precision(detector: Detector, videos: Sequence[Video]) -> float | None:
+    """The mean AP of the videos that have a positive; None if none has."""
+    values = [average_precision(detector.score(v), v.labels) for v in videos if (v.labels == 1).any()]
+    return float(np.mean(values)) if values else None
+
+
+def _survey(videos: Sequence[Video]) -> tuple[Widths, str]:
+    """The videos' feature widths and a digest of their content, in one pass."""
+    visual = audio = rated = 0
+    digest = ""
+    for video in videos:
+        visual = visual or video.visual.shape[1]
+        audio = audio or (video.audio.shape[1] if video.has_audio.any() else 0)
+        rated += np.count_nonzero(video.labels != UNRATED)
+        digest += _digest(video)
+    if not rated:
+        raise ValueError(f"expected a labelled shot to train on, got none in {len(videos)} videos")
+    return Widths(visual, audio), digest
+
+
+def _digest(video: Video) -> str:
+    digest = hashlib.sha256()
+    for array in (video.visual, video.audio[video.has_audio], video.has_audio, video.labels):
+        digest.update(array.tobytes())
+    return digest.hexdigest()[:16]
