@@ -39,7 +39,7 @@ def assert_tiles(firsts: np.ndarray, shots: int) -> None:
 
 @seeded
 @given(st.data(), st.integers(1, 40))
-def test_scenes_tile_any_shots(data, shots):
+def test_scenes_tile_any_shots(data: st.DataObject, shots: int) -> None:
     finite = st.floats(allow_nan=False, allow_infinity=False, width=32)
     features = data.draw(arrays(np.float32, (shots, 3), elements=finite))
     durations_s = data.draw(arrays(np.float64, shots, elements=st.floats(0, 10_000)))
@@ -49,7 +49,7 @@ def test_scenes_tile_any_shots(data, shots):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("shots", [1, 2, 3, 300])
 @pytest.mark.parametrize("value", [0.0, 0.3])
-def test_identical_features_give_no_splinters(shots, value):
+def test_identical_features_give_no_splinters(shots: int, value: float) -> None:
     firsts = find_scenes(np.full((shots, 8), value), np.ones(shots))
     assert_tiles(firsts, shots)
     assert np.diff(firsts, append=shots).min() >= min(shots, 3)
@@ -57,7 +57,7 @@ def test_identical_features_give_no_splinters(shots, value):
 
 @seeded
 @given(seeds, st.floats(0.1, 100), st.floats(0.1, 100))
-def test_scale_and_rotation_change_nothing(seed, gain, tempo):
+def test_scale_and_rotation_change_nothing(seed: int, gain: float, tempo: float) -> None:
     film = make_film(seed, scenes=6, fewest=2, most=12, noise=2)
     rotation, _ = np.linalg.qr(np.random.default_rng(seed).normal(size=(64, 64)))
     durations_s = np.diff(film.edges_s)
@@ -69,19 +69,19 @@ def test_scale_and_rotation_change_nothing(seed, gain, tempo):
 
 @pytest.mark.parametrize(("scenes", "fewest", "most"), [(9, 4, 7), (30, 5, 13)])
 @pytest.mark.parametrize("seed", range(5))
-def test_distinct_scenes_are_found_exactly(seed, scenes, fewest, most):
+def test_distinct_scenes_are_found_exactly(seed: int, scenes: int, fewest: int, most: int) -> None:
     film = make_film(seed, scenes=scenes, fewest=fewest, most=most)
     np.testing.assert_array_equal(find_scenes(film.features, np.diff(film.edges_s)), film.true_firsts())
 
 
-def test_shot_and_reverse_shot_stay_in_one_scene():
+def test_shot_and_reverse_shot_stay_in_one_scene() -> None:
     set_ups = np.concatenate([np.tile([2 * scene, 2 * scene + 1], 5) for scene in range(6)])
     assert find_scenes(np.eye(12)[set_ups], np.ones(60)).tolist() == [0, 10, 20, 30, 40, 50]
 
 
 @seeded
 @given(seeds, st.integers(1, 6))
-def test_dynamic_programmes_agree_with_listing_every_tiling(seed, shots):
+def test_dynamic_programmes_agree_with_listing_every_tiling(seed: int, shots: int) -> None:
     rng = np.random.default_rng(seed)
     scores = rng.uniform(-0.3, 0.3, (shots, MAX_SHOTS))
     edges_s = np.append(0, rng.uniform(1, 5, shots).cumsum())
@@ -114,17 +114,17 @@ def test_dynamic_programmes_agree_with_listing_every_tiling(seed, shots):
         (np.ones((3, 4)), -np.ones(3)),
     ],
 )
-def test_malformed_input_is_refused(features, durations_s):
+def test_malformed_input_is_refused(features: np.ndarray, durations_s: np.ndarray) -> None:
     with pytest.raises(ValueError, match="expected"):
         find_scenes(features, durations_s)
 
 
-def test_mean_iou_averages_both_directions():
+def test_mean_iou_averages_both_directions() -> None:
     true, predicted = np.array([[0, 4]]), np.array([[0, 1], [1, 4]])
     assert mean_iou(true, predicted) == pytest.approx((0.75 + (0.25 + 0.75) / 2) / 2)
 
 
-def test_a_store_is_scored_on_the_film_and_not_its_trailer(tmp_path):
+def test_a_store_is_scored_on_the_film_and_not_its_trailer(tmp_path: Path) -> None:
     frames = np.array([[0, 47], [48, 119]])
     np.savez(tmp_path / f"{TEST_FILM}.npz", features=np.eye(2), shots=frames, scenes=frames)
     for table in ("videos", "scenes"):
@@ -138,6 +138,6 @@ def test_a_store_is_scored_on_the_film_and_not_its_trailer(tmp_path):
 
 
 @pytest.mark.skipif(not os.environ.get("TEST_DATA_DIR"), reason="TEST_DATA_DIR is not set")
-def test_real_films_reach_the_target():
+def test_real_films_reach_the_target() -> None:
     films = [Film.read(path) for path in Path(os.environ["TEST_DATA_DIR"], "data", "scenes").glob("*.npz")]
     assert np.mean([film.score(find_scenes(film.features, np.diff(film.edges_s))) for film in films]) >= 0.6
