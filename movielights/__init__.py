@@ -1,0 +1,29 @@
+"""Highlight labels from trailers, a Parquet feature store, and the CLC highlight detector."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+# Our sister packages have common names. Import them from beside this one, before a user's tasks.py is found.
+sys.path.insert(0, str(Path(__file__).parent.parent))
+for _package in ("storage", "clc_model", "tasks", "flows"):
+    importlib.import_module(_package)
+del sys.path[0]
+
+if TYPE_CHECKING:
+    from movielights.api import Film, FeatureStore, predict
+    from movielights.dataset import FilmDataset
+    from storage.errors import MovieLightsError
+
+__all__ = ["FeatureStore", "Film", "FilmDataset", "MovieLightsError", "predict"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command line starts at once and only `FilmDataset` loads torch."""
+    if name not in __all__:
+        raise AttributeError(f"module 'movielights' has no attribute {name!r}")
+    module = {"FilmDataset": "movielights.dataset", "MovieLightsError": "storage.errors"}.get(
+        name, "movielights.api"
+    )
+    return getattr(importlib.import_module(module), name)

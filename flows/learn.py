@@ -1,0 +1,84 @@
+"""The flows `train-clc` and `evaluate-clc`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from prefect import flow
+
+from flows.progress import progress_bar, say
+from flows.stages import step
+from storage.models import StoredModel, model_in_use
+from storage.store import Recipe, Store, digest
+from tasks import training
+from tasks.evaluation import Evaluation, evaluate
+from tasks.settings import settings_of
+
+
+@dataclass(frozen=True)
+class TrainReport:
+    """`trained` is false if the store had this very model already."""
+
+    model: StoredModel
+    trained: bool
+
+
+@flow(name="train-clc", persist_result=False)
+def train_clc(
+    store: Path,
+    preset: Literal["default", "paper"] | None = None,
+    epochs: int | None = None,
+    seed: int | None = None,
+    device: str | None = None,
+) -> TrainReport:
+    """Train CLC on a store's training films, put it in use, and score every film with it.
+
+    Args:
+        store: The folder of Parquet tables and models.
+        preset: The settings to train with.
+        epochs: By default the preset's.
+        seed: The same seed and data give the same model.
+        device: auto, cpu, cuda or cuda:N.
+    """
+    opened = Store.open(store)
+    settings = settings_of(opened, preset=preset, epochs=epochs, seed=seed, device=device)
+    with opened.writing(say):
+        recipe = training.training_recipe(opened, settings)
+        model = StoredModel(opened, digest(recipe))
+        if is_new := not model.exists():
+            _train(opened, recipe, settings.device)
+        model.put_in_use()
+        _predict_missing(opened, model, settings.device)
+    return TrainReport(model, is_new)
+
+
+@flow(name="evaluate-clc", persist_result=False)
+def evaluate_clc(store: Path, device: str | None = None) -> Evaluation:
+    """Score the model in use on the test films that it has not seen.
+
+    Args:
+        store: The folder of Parquet tables and models.
+        device: auto, cpu, cuda or cuda:N.
+    """
+    opened = Store.open(store)
+    with opened.writing(say):
+        model = model_in_use(opened)
+        _predict_missing(opened, model, settings_of(opened, device=device).device)
+        evaluation = evaluate(opened, model)
+        if model.read("evaluation") != (figures := evaluation.model_dump(mode="json")):
+            model.write("evaluation", figures)
+    return evaluation
+
+
+@step(name="train", task_run_name="train")
+def _train(store: Store, recipe: Recipe, device: str) -> None:
+    videos = sum(movie["role"] == "train" for movie in recipe["movies"])
+    with progress_bar(f"Training: {videos} video{'s' * (videos > 1)}", recipe["config"]["epochs"]) as advance:
+        training.train_model(store, recipe, device, lambda _: advance(1))
+
+
+def _predict_missing(store: Store, model: StoredModel, device: str) -> None:
+    if recipes := training.predictions_left(store, model):
+        step(training.store_predictions, name="predict", task_run_name="predict")(
+            store, model, recipes, device
+        )

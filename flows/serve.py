@@ -1,0 +1,91 @@
+"""Serving the flows as deployments, on the configured Prefect server or on one started here."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+import prefect
+from prefect.client.orchestration import get_client
+from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect.types.entrypoint import EntrypointType
+
+from flows.build import build_movielights
+from flows.learn import evaluate_clc, train_clc
+from storage.errors import MovieLightsError, UsageError
+from tasks.project import Project
+
+_START_S = 180
+
+
+def serve(project: Project, port: int, on_ready: Callable[[str, list[str]], None], **options: Any) -> None:
+    """Run until interrupted. `on_ready` is given the server's API address and the deployments' names."""
+    store = {"store": str(project.store.path), "device": options.get("device")}
+    library = {"library": str(project.library), "overlay": project.overlay and str(project.overlay)}
+    served = {build_movielights: library | store | options, train_clc: store, evaluate_clc: store}
+    with _server(port) as address:
+        deployments: list[Any] = [
+            each.to_deployment("default", parameters=parameters, entrypoint_type=EntrypointType.MODULE_PATH)
+            for each, parameters in served.items()
+        ]
+        for deployment in deployments:
+            deployment.apply()
+        on_ready(address, [f"{each.name}/default" for each in served])
+        prefect.serve(*deployments, print_starting_message=False, query_seconds=2)
+
+
+def check_server() -> None:
+    """Fail with a plain message if a server is configured and does not answer."""
+    if address := PREFECT_API_URL.value():
+        with get_client(sync_client=True) as client:
+            if error := client.api_healthcheck():
+                raise MovieLightsError(
+                    f"The Prefect server at {address} does not answer ({error}). "
+                    "Start it, or unset PREFECT_API_URL to run with no server."
+                )
+
+
+@contextmanager
+def _server(port: int) -> Iterator[str]:
+    if address := PREFECT_API_URL.value():
+        check_server()
+        yield address
+        return
+    with socket.socket() as trial:
+        if trial.connect_ex(("127.0.0.1", port)) == 0:
+            raise UsageError(
+                f"Port {port} is in use. Choose another with --port, or set PREFECT_API_URL to use that server."
+            )
+    origin = f"http://127.0.0.1:{port}"
+    command = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port)]
+    variables = os.environ | {
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": origin,
+        "PREFECT_API_URL": f"{origin}/api",
+    }
+    # In a session of its own, so that Ctrl-C leaves it up while the deployments shut down.
+    with subprocess.Popen(
+        command, env=variables, stdout=subprocess.DEVNULL, start_new_session=True
+    ) as server:
+        try:
+            _wait_until_up(f"{origin}/api", server)
+            with temporary_settings({PREFECT_API_URL: f"{origin}/api"}):
+                yield f"{origin}/api"
+        finally:
+            server.terminate()
+
+
+def _wait_until_up(address: str, server: subprocess.Popen[bytes]) -> None:
+    deadline = time.monotonic() + _START_S
+    while server.poll() is None and time.monotonic() < deadline:
+        try:
+            httpx.get(f"{address}/health", trust_env=False)
+        except httpx.TransportError:
+            time.sleep(0.3)
+        else:
+            return
+    raise MovieLightsError("The Prefect server did not start. `prefect server start` will show why.")

@@ -1,0 +1,51 @@
+"""The steps of a build as Prefect tasks. The store is the only cache, so Prefect's is off."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from tasks.catalogue import take_catalogue
+from tasks.features import store_pictures, store_scenes, store_sound
+from tasks.labels import store_labels
+from tasks.plan import Job, Plan
+from tasks.project import Project
+
+if TYPE_CHECKING:
+    from tasks.ingest import Ingester
+
+step = partial(task, cache_policy=NO_CACHE, persist_result=False)
+
+
+@step(task_run_name="scan")
+def scan(project: Project, only: str | None) -> Plan:
+    return Plan(project, take_catalogue(project), only)
+
+
+@step(task_run_name="pictures: {job.entry.name}")
+def pictures(plan: Plan, job: Job, ingester: "Ingester", on_progress: Callable[[float], None]) -> None:
+    store_pictures(plan.store, job, ingester, plan.project.settings, on_progress)
+
+
+@step(task_run_name="sound: {job.entry.name}")
+def sound(plan: Plan, job: Job, ingester: "Ingester", on_progress: Callable[[float], None]) -> None:
+    store_sound(plan.store, job, ingester, on_progress)
+
+
+@step(task_run_name="matches: {job.entry.name}")
+def matches(plan: Plan, job: Job) -> None:
+    from tasks.matching.step import store_matches
+
+    store_matches(plan, job)
+
+
+@step(task_run_name="scenes: {job.entry.name}")
+def scenes(plan: Plan, job: Job) -> None:
+    store_scenes(plan.store, job)
+
+
+@step(task_run_name="labels: {job.entry.name}")
+def labels(plan: Plan, job: Job) -> None:
+    store_labels(plan.store, job)

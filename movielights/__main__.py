@@ -1,0 +1,3 @@
+from movielights.cli import main
+
+main()

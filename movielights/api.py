@@ -1,0 +1,113 @@
+"""Reading a store, and scoring videos, from Python."""
+
+import difflib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pyarrow as pa
+
+from clc_model.video import UNRATED
+from storage.errors import UsageError
+from storage.schemas import Role, Table
+from storage.store import Store
+from tasks.corpus import Movie, load_video, stored_movies
+from tasks.features import shot_edges_s
+from tasks.labels import people_labels, trailer_labels
+from tasks.prediction import Prediction, Predictor
+from tasks.settings import settings_of
+
+DEFAULT_STORE = "movielights-store"
+
+
+@dataclass(frozen=True, eq=False)
+class Film:
+    """One video of a film, with a row per shot in every array.
+
+    Labels are 1, 0, or -1 for unknown. `labels` are people's where they rated a shot and the trailers' elsewhere.
+    `audio` is zero where `has_audio` is false.
+    """
+
+    video_id: str
+    film_id: str
+    title: str
+    split: Role | None
+    start_s: np.ndarray
+    end_s: np.ndarray
+    visual: np.ndarray
+    audio: np.ndarray
+    has_audio: np.ndarray
+    labels: np.ndarray
+    trailer_labels: np.ndarray
+    people_labels: np.ndarray
+
+
+class FeatureStore:
+    """A store that `movielights build` made, for reading. It lists its films once, when it is opened."""
+
+    def __init__(self, path: Path | str = DEFAULT_STORE) -> None:
+        self._store = Store.open(path)
+        self.path = self._store.path
+        encoders = self._store.manifest()["encoders"]
+        self._movies = {
+            movie.video_id: movie for movie in stored_movies(self._store) if movie.encoders == encoders
+        }
+
+    def __reduce__(self) -> tuple[type["FeatureStore"], tuple[Path]]:
+        return FeatureStore, (self.path,)
+
+    def films(self, split: Role | None = None) -> list[Movie]:
+        """The `video_id`, `film_id`, `title` and `role` of each movie, or of those in one split."""
+        if split not in (None, *get_args(Role)):
+            raise UsageError(f"There is no split {split!r}. Choose from: {', '.join(get_args(Role))}.")
+        return [movie for movie in self._movies.values() if split in (None, movie.role)]
+
+    def film(self, name: str) -> Film:
+        """Load a movie by its title or its `video_id`."""
+        movie = self._movies.get(name) or self._by_title(name)
+        video, edges_s = load_video(self._store, movie.video_id), shot_edges_s(self._store, movie.video_id)
+        trailers, people = (
+            np.full(len(video), UNRATED, np.int8) if labels is None else labels
+            for labels in (
+                trailer_labels(self._store, movie.video_id),
+                people_labels(self._store, movie.video_id),
+            )
+        )
+        return Film(
+            video_id=movie.video_id,
+            film_id=movie.film_id,
+            title=movie.title,
+            split=movie.role,
+            start_s=edges_s[:-1],
+            end_s=edges_s[1:],
+            **vars(video),
+            trailer_labels=trailers,
+            people_labels=people,
+        )
+
+    def table(self, name: Table) -> pa.Table:
+        """A whole table."""
+        if name not in get_args(Table):
+            raise UsageError(f"There is no table {name!r}. Choose from: {', '.join(get_args(Table))}.")
+        return self._store.read_all(name)
+
+    def _by_title(self, title: str) -> Movie:
+        found = [movie for movie in self._movies.values() if movie.title.casefold() == title.casefold()]
+        if len(found) > 1:
+            raise UsageError(
+                f"{title!r} has several videos. Name one: {', '.join(each.video_id for each in found)}."
+            )
+        if not found:
+            nearest = difflib.get_close_matches(title, {movie.title for movie in self._movies.values()}, 1, 0)
+            raise UsageError(
+                f"The store has no film {title!r}."
+                + "".join(f" The nearest is {each!r}." for each in nearest)
+            )
+        return found[0]
+
+
+def predict(video: Path | str, store: Path | str = DEFAULT_STORE, *, device: str | None = None) -> Prediction:
+    """Score each shot of any video with the store's model. The store is not changed."""
+    opened = Store.open(store)
+    return Predictor(opened, settings_of(opened, device=device)).predict(Path(video).absolute())

@@ -1,0 +1,38 @@
+"""The command line. Commands import what they need when they run, so that `--help` answers at once."""
+
+import os
+import sys
+
+import typer
+
+from movielights.cli import building, learning
+from storage.errors import MovieLightsError, UsageError
+
+app = typer.Typer(
+    help="Turn films and trailers into a feature store with highlight labels, and train a highlight detector.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    building.demo,
+    building.build,
+    learning.train,
+    learning.evaluate,
+    building.status,
+    learning.predict,
+    building.serve,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    """Exit with 0 when done, 1 if something failed, and 2 for wrong usage."""
+    # Prefect's own log, with its stack traces, goes to its server and stays off the terminal.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    try:
+        app(prog_name="movielights")
+    except (MovieLightsError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

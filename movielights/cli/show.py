@@ -1,0 +1,133 @@
+"""What the commands print."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+if TYPE_CHECKING:
+    from flows.build import BuildReport
+    from tasks.evaluation import Evaluation, Score
+    from tasks.plan import Plan
+    from tasks.status import Status
+
+# Titles and paths are users' text, never markup.
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def show_plan(plan: "Plan") -> None:
+    catalogue = plan.catalogue
+    steps = {name: getattr(plan, name)() for name in ("pictures", "sound", "matches", "scenes", "labels")}
+    todo: dict[str, list[str]] = {}
+    for name, jobs in steps.items():
+        for job in jobs:
+            todo.setdefault(job.entry.video_id, []).append(name)
+
+    title = ""
+    for entry in sorted(
+        catalogue.entries.values(), key=lambda each: (each.in_inbox, each.title, each.kind, each.path)
+    ):
+        if entry.title != title:
+            console.print((title := entry.title) or "inbox", style="bold")
+        work = ", ".join(todo.get(entry.video_id, [])) or "nothing to do"
+        annotated = f", with {entry.highlights.name}" if entry.highlights else ""
+        console.print(f"  {entry.kind:<7} {entry.path.name}{annotated}: {work}")
+    _list("Skipped", catalogue.skipped)
+    _list("Cannot be read", catalogue.failed)
+    films = len({entry.film_id for entry in catalogue.of_kind("movie")})
+    console.print(f"\n{_count(films, 'film')}, {_count(len(catalogue.of_kind('trailer')), 'trailer')}.")
+    console.print(f"To do: {_work({name: len(jobs) for name, jobs in steps.items() if jobs}) or 'nothing'}.")
+    for reason, count in plan.decoded_again().items():
+        console.print(
+            f"{_count(count, 'stored film')} would be decoded again for {reason}. That needs --yes."
+        )
+
+
+def show_build(report: "BuildReport", status: "Status") -> None:
+    console.print()
+    if report.done or report.trained:
+        console.print(f"Done: {', '.join(filter(None, [_work(report.done), 'training' * report.trained]))}.")
+    else:
+        console.print("Nothing was recomputed.")
+    if report.pace and report.done.keys() & {"pictures", "sound"}:
+        console.print(f"The pace was set by {report.pace}.")
+    show_status(status, most=5)
+    if report.untrained_because:
+        console.print(f"\n{report.untrained_because}")
+    if report.evaluation:
+        show_evaluation(report.evaluation, per_film=False)
+
+
+def show_status(status: "Status", most: int | None = None) -> None:
+    positive = f", {status.positive_share:.0%} of their shots positive" if status.positive_share else ""
+    length = f"{status.hours:.1f} hours" if status.hours >= 1 else f"{60 * status.hours:.0f} min"
+    lines = {
+        "Library": status.library + " (synthetic)" * status.synthetic,
+        "Store": status.store,
+        "Films": f"{status.films} ({length}), with sound by {status.audio_encoder}",
+        "Trailers": f"{status.trailers}, with {status.matched_trailer_shots:,} of {status.trailer_shots:,} shots matched",
+        "Labelled": _count(status.labelled_films, "film") + positive,
+        "Splits": ", ".join(
+            f"{status.splits.get(role, 0)} {role}" for role in ("train", "validation", "test")
+        ),
+        "Model": str(Path(status.store, "models", status.model_id)) if status.model_id else "none yet",
+        "Last build": status.last_build or "none has finished",
+    }
+    for name, text in lines.items():
+        console.print(f"{name:<11}{text}")
+    _list("Needs attention", status.attention, most)
+    _list("Failed", status.failed)
+
+
+def show_evaluation(evaluation: "Evaluation", *, per_film: bool) -> None:
+    marked = " (synthetic data, which says nothing of real films)" * evaluation.synthetic
+    for labels, score in (("people's", evaluation.people), ("trailer", evaluation.trailers)):
+        if score:
+            name = (
+                "the annotations"
+                if evaluation.synthetic and score is evaluation.people
+                else f"{labels} labels"
+            )
+            interval = (
+                ", 95% interval {:.1f} to {:.1f}".format(*score.interval_95) if score.interval_95 else ""
+            )
+            console.print(f"\nAgainst {name}, on {_count(score.films, 'held-out film')}{marked}:")
+            console.print(f"  mAP {score.map:.1f}{interval}; chance {score.chance:.1f}", style="bold")
+            if per_film:
+                console.print(_film_table(score))
+    if per_film and evaluation.annotator_kappa is not None:
+        console.print(f"Agreement between annotators (Cohen's kappa): {evaluation.annotator_kappa:.2f}")
+    _list("Left out", evaluation.left_out)
+    if evaluation.no_score_because:
+        console.print(f"\nThere is no score: {evaluation.no_score_because}.")
+
+
+def _film_table(score: "Score") -> Table:
+    table = Table("film", box=box.SIMPLE)
+    for heading in ("AP", "chance", "loudness", "cut rate", "top ten"):
+        table.add_column(heading, justify="right")
+    rows = [*((film.title, film.ap, film) for film in score.per_film), ("mean", score.map, score)]
+    for title, ap, row in rows:
+        figures = (ap, row.chance, row.loudness, row.cut_rate, row.top_ten_precision)
+        table.add_row(title, *(f"{figure:.1f}" for figure in figures), style="bold" if row is score else None)
+    return table
+
+
+def _list(heading: str, reasons: Mapping[str, str] | Mapping[Path, str], most: int | None = None) -> None:
+    if reasons:
+        console.print(f"\n{heading}:", style="bold")
+        for name, reason in list(reasons.items())[:most]:
+            console.print(f"  {name}: {reason}")
+        if most and len(reasons) > most:
+            console.print(f"  and {len(reasons) - most} more, which `movielights status` lists")
+
+
+def _work(counts: dict[str, int]) -> str:
+    return ", ".join(f"{step} of {_count(count, 'video')}" for step, count in counts.items())
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"

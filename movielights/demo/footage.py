@@ -1,0 +1,104 @@
+"""Synthetic footage: slow pans over painted landscapes, with sound."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import ffmpeg
+import numpy as np
+from imageio_ffmpeg import get_ffmpeg_exe
+from PIL import Image, ImageColor, ImageDraw, ImageFilter, ImageFont
+
+RATE, WIDTH, HEIGHT = 24, 256, 144
+_SAMPLE_RATE = 24_000
+_PER_FRAME = _SAMPLE_RATE // RATE
+_CANVAS = (WIDTH + 24, HEIGHT)
+
+
+@dataclass(frozen=True)
+class Clip:
+    """(frames, height, width, 3) uint8, and the float32 samples that go with them."""
+
+    frames: np.ndarray
+    sound: np.ndarray
+
+    def cut(self, start: int, end: int) -> "Clip":
+        return Clip(self.frames[start:end], self.sound[start * _PER_FRAME : end * _PER_FRAME])
+
+
+def make_scene(random: np.random.Generator, on_fire: bool) -> list[Clip]:
+    """A few shots of one place, which has its own colours, skyline and tune."""
+    hues, skyline, pitch_hz = random.integers(360, size=2), random.integers(3), random.uniform(150, 700)
+    shots = []
+    for _ in range(random.integers(4, 7)):
+        painting, length = _paint(random, hues, skyline, on_fire), int(random.integers(24, 40))
+        lefts = np.linspace(0, length // 2, length).astype(int)[:: random.choice([1, -1])]
+        frames = np.stack([painting[:, left : left + WIDTH] for left in lefts])
+        shots.append(Clip(frames, _sound(random, length * _PER_FRAME, pitch_hz, on_fire)))
+    return shots
+
+
+def title_card(text: str) -> Clip:
+    card = Image.new("RGB", (WIDTH, HEIGHT))
+    ImageDraw.Draw(card).text((WIDTH / 2, HEIGHT / 2), text, "white", ImageFont.load_default(22), "mm")
+    return Clip(np.repeat(np.asarray(card)[None], RATE, axis=0), np.zeros(_SAMPLE_RATE, np.float32))
+
+
+def write_video(path: Path, clips: list[Clip]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        np.concatenate([clip.sound for clip in clips]).tofile(samples := Path(scratch, "sound"))
+        ffmpeg.output(
+            ffmpeg.input("pipe:", format="rawvideo", pix_fmt="rgb24", s=f"{WIDTH}x{HEIGHT}", r=RATE),
+            ffmpeg.input(str(samples), format="f32le", ar=_SAMPLE_RATE),
+            f"file:{path}",
+            pix_fmt="yuv420p",
+            preset="veryfast",
+            threads=1,
+        ).run(get_ffmpeg_exe(), input=b"".join(clip.frames.tobytes() for clip in clips), quiet=True)
+
+
+def _paint(random: np.random.Generator, hues: np.ndarray, skyline: int, on_fire: bool) -> np.ndarray:
+    def colour(hue: float, lightness: float) -> tuple[int, ...]:
+        return ImageColor.getrgb(f"hsl({hue % 360:.0f}, 45%, {lightness:.0f}%)")
+
+    def clouds(cells: int) -> np.ndarray:
+        noise = Image.fromarray(random.standard_normal((cells, 2 * cells)).astype(np.float32))
+        return np.asarray(noise.resize(_CANVAS, Image.Resampling.BICUBIC))
+
+    light = random.uniform(-12, 12)
+    picture = Image.new("RGB", _CANVAS, colour(hues[0], 65 + light))
+    draw = ImageDraw.Draw(picture)
+    for layer, ground in enumerate(np.sort(random.uniform(0.35, 1.0, 4)) * HEIGHT):
+        shade = colour(hues[1] + 12 * layer, random.uniform(15, 55) + light)
+        ridge = ground + 6 * clouds(4)[0] + clouds(20)[0]
+        draw.polygon([(0, HEIGHT), *enumerate(ridge), (_CANVAS[0], HEIGHT)], shade)
+        for x, size in zip(
+            random.integers(_CANVAS[0], size=4), random.uniform(8, 16 + 6 * layer, 4), strict=True
+        ):
+            y = ridge[x] + 4
+            outlines = (
+                [(x - 2 * size, y), (x, y - 1.5 * size), (x + 2 * size, y)],  # mountains
+                [(x - size / 2, y), (x, y - 3 * size), (x + size / 2, y)],  # firs
+                [
+                    (x - size / 2, y),
+                    (x - size / 2, y - 2.5 * size),
+                    (x + size / 2, y - 2.5 * size),
+                    (x + size / 2, y),
+                ],
+            )
+            draw.polygon(outlines[skyline], shade)
+    texture = 0.16 * clouds(3) + 0.08 * clouds(9) + 0.04 * clouds(40)
+    pixels = np.asarray(picture.filter(ImageFilter.GaussianBlur(0.6))) * (1 + texture[..., None])
+    if on_fire:
+        heat = np.clip(0.7 * clouds(4) + 0.35 * clouds(14) + 0.15 * clouds(36) - 0.2, 0, 1.5)[..., None]
+        pixels = 0.75 * pixels + heat * [420, 170, 20]
+    return np.clip(pixels, 0, 255).astype(np.uint8)
+
+
+def _sound(random: np.random.Generator, samples: int, pitch_hz: float, on_fire: bool) -> np.ndarray:
+    times_s = np.arange(samples) / _SAMPLE_RATE
+    tune = random.uniform(0.03, 0.2) * np.sin(2 * np.pi * pitch_hz * times_s)
+    blasts = (
+        random.uniform(0.05, 0.3) * np.exp(-9 * (times_s % 0.4)) if on_fire else random.uniform(0.002, 0.03)
+    )
+    return (tune + blasts * random.standard_normal(samples)).astype(np.float32)

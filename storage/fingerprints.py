@@ -1,0 +1,21 @@
+"""Frame fingerprints, which are 48×27 grey pictures, as the store keeps them.
+
+A block of frames loses its lowest bit, is replaced by the differences between successive frames, modulo 256,
+and is compressed with Zstandard.
+"""
+
+import numpy as np
+import pyarrow as pa
+
+SHAPE = (27, 48)
+
+
+def pack(grey: np.ndarray) -> bytes:
+    """(frames, 27, 48) uint8 as one value of the `pixels` column."""
+    differences = np.diff(grey >> 1, axis=0, prepend=np.uint8(0))
+    return pa.compress(differences.tobytes(), "zstd", asbytes=True)
+
+
+def unpack(pixels: bytes, frames: int) -> np.ndarray:
+    differences = pa.decompress(pixels, frames * SHAPE[0] * SHAPE[1], "zstd")
+    return np.frombuffer(differences, np.uint8).reshape(frames, *SHAPE).cumsum(axis=0, dtype=np.uint8) << 1

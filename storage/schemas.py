@@ -1,0 +1,81 @@
+"""The store's tables: their columns, and which is made from which."""
+
+from typing import Literal
+
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+
+Table = Literal[
+    "videos",
+    "shots",
+    "visual_features",
+    "fingerprints",
+    "thumbnails",
+    "audio_features",
+    "scenes",
+    "matches",
+    "labels",
+    "annotations",
+    "splits",
+    "predictions",
+]
+Kind = Literal["movie", "trailer"]
+Role = Literal["train", "validation", "test"]
+
+_TEXT, _INDEX, _SECONDS, _FLAG = pa.string(), pa.int32(), pa.float64(), pa.bool_()
+_FLOATS = pa.list_(pa.float32())
+_SHOT = {"video_id": _TEXT, "shot": _INDEX}
+_INTERVAL = {"start_s": _SECONDS, "end_s": _SECONDS}
+
+_COLUMNS: dict[Table, dict[str, pa.DataType]] = {
+    "videos": {
+        "video_id": _TEXT,
+        "film_id": _TEXT,
+        "kind": _TEXT,
+        "title": _TEXT,
+        "path": _TEXT,
+        "duration_s": _SECONDS,
+        "frame_rate": _TEXT,
+        "start_timecode": _TEXT,
+        "has_audio": _FLAG,
+        "audio_track": _INDEX,
+        "aspect_ratio": pa.float64(),
+        "in_library": _FLAG,
+    },
+    "shots": _SHOT | _INTERVAL | {"content": _TEXT, "picture_box": _FLOATS},
+    "visual_features": _SHOT | {"embedding": _FLOATS, "encoder": _TEXT, "frame_s": _SECONDS},
+    "fingerprints": {"video_id": _TEXT, "times_s": pa.list_(_SECONDS), "pixels": pa.binary()},
+    "thumbnails": _SHOT | {"jpeg": pa.binary()},
+    "audio_features": _SHOT | {"embedding": _FLOATS, "encoder": _TEXT, "loudness_db": pa.float32()},
+    "scenes": {"video_id": _TEXT, "scene": _INDEX} | _INTERVAL,
+    "matches": {
+        "trailer_id": _TEXT,
+        "trailer_shot": _INDEX,
+        "trailer_start_s": _SECONDS,
+        "trailer_end_s": _SECONDS,
+        "movie_id": _TEXT,
+        "movie_start_s": _SECONDS,
+        "movie_end_s": _SECONDS,
+        "movie_shots": pa.list_(_INDEX),
+        "score": pa.float32(),
+        "rejected_because": _TEXT,
+    },
+    "labels": _SHOT | {"scene": _INDEX, "in_trailer": _FLAG, "label": pa.int8()},
+    "annotations": {"video_id": _TEXT} | _INTERVAL | {"annotator": _TEXT, "highlight": _FLAG},
+    "splits": {"film_id": _TEXT, "role": _TEXT},
+    "predictions": _SHOT
+    | {"score": pa.float32(), "label_quality": pa.float32(), "in_training": _FLAG, "model_id": _TEXT},
+}
+SCHEMAS: dict[Table, pa.Schema] = {table: pa.schema(columns) for table, columns in _COLUMNS.items()}
+
+#: The tables that are made directly from a table. Their files must go before its file changes.
+DEPENDANTS: dict[Table, tuple[Table, ...]] = {
+    "shots": ("audio_features", "thumbnails", "fingerprints", "visual_features"),
+    "visual_features": ("predictions", "matches", "scenes"),
+    "fingerprints": ("matches",),
+    "audio_features": ("predictions",),
+    "scenes": ("labels",),
+    "matches": ("labels",),
+    "labels": ("predictions",),
+}

@@ -1,0 +1,54 @@
+"""Finding the picture inside black borders."""
+
+import numpy as np
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the frame."""
+
+WHOLE_FRAME: Box = (0.0, 0.0, 1.0, 1.0)
+_BLACK = 10  # of 255, leaving room for compression noise
+_BLUR = 3  # pixels over which scaling and compression smear a border's edge
+
+
+def picture_box(frames: list[np.ndarray], previous: Box = WHOLE_FRAME) -> Box:
+    """The picture's place in some (height, width, 3) frames of one shot.
+
+    Borders are black in every frame, come in pairs, and end at a straight edge, none of which is true of a
+    dark picture. A shot too dark to show the edge keeps the `previous` shot's borders if they are still black.
+    """
+    lit = np.maximum.reduce(frames).mean(axis=2) > _BLACK
+    height, width = lit.shape
+    rows, columns = _border_depth(lit, previous[1]), _border_depth(lit.T, previous[0])
+    return (columns / width, rows / height, 1 - columns / width, 1 - rows / height)
+
+
+def crop(frame: np.ndarray, box: Box) -> np.ndarray:
+    height, width = frame.shape[:2]
+    left, top, right, bottom = np.round(np.multiply(box, (width, height, width, height))).astype(int)
+    return frame[top:bottom, left:right]
+
+
+def _border_depth(lit: np.ndarray, previous: float) -> int:
+    """How many rows of `lit` are border, at the top and again at the bottom."""
+    across = np.flatnonzero(lit.any(axis=0))
+    span = max(across[-1] - across[0] + 1 if len(across) else 0, lit.shape[1] / 5)
+    shares = lit.sum(axis=1) / span
+    sides = (shares[: len(shares) * 2 // 5], shares[::-1][: len(shares) * 2 // 5])
+
+    def is_black(side: np.ndarray, depth: int) -> bool:
+        """Subtitles and a logo may stand in a border."""
+        inside = side[: max(1, depth - _BLUR)]
+        return bool(np.quantile(inside, 0.25) < 0.01 and inside.max() < 0.6)
+
+    edges = [depth for side in sides if (depth := _straight_edge(side))]
+    for depth in [*sorted(edges), round(previous * len(shares))]:
+        if depth and all(is_black(side, depth) for side in sides):
+            return depth
+    return 0
+
+
+def _straight_edge(shares: np.ndarray) -> int:
+    """The first row at which black turns at once into a wide and deep picture, or 0."""
+    lit = np.convolve(shares >= 0.6, np.ones(4 * _BLUR), "full")[4 * _BLUR - 1 :] == 4 * _BLUR
+    depth = int(lit.argmax())
+    return depth if depth and shares[max(0, depth - _BLUR)] < 0.1 else 0

@@ -1,0 +1,150 @@
+"""The scan step: which videos the library has now, by content, and which film each belongs to."""
+
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from storage.errors import BadFileError, MovieLightsError, UsageError
+from storage.library import Film, Library, scan
+from storage.schemas import Kind
+from storage.video_id import video_id
+from tasks.project import Project
+from tasks.settings import Settings, names
+
+_RECENT_S, _WATCH_S = 10, 1.0
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A video in the library. A trailer's `movies` are those it is filed with; an inbox trailer has none."""
+
+    video_id: str
+    path: Path
+    kind: Kind
+    title: str | None = None
+    film_id: str | None = None
+    highlights: Path | None = None
+    movies: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path.stem == self.title else f"{self.title or 'inbox'}/{self.path.name}"
+
+    @property
+    def size(self) -> int:
+        """In bytes, as a measure of the work to decode it; 0 if it has gone since the scan."""
+        return self.path.stat().st_size if self.path.exists() else 0
+
+    @property
+    def in_inbox(self) -> bool:
+        return self.kind == "trailer" and not self.movies
+
+
+@dataclass
+class Catalogue:
+    """`stored` is the `videos` table by id. The other mappings give a reason for each file left out."""
+
+    stored: dict[str, dict[str, Any]]
+    entries: dict[str, Entry] = field(default_factory=dict)
+    skipped: dict[Path, str] = field(default_factory=dict)
+    failed: dict[Path, str] = field(default_factory=dict)
+
+    def of_kind(self, kind: Kind) -> list[Entry]:
+        return [entry for entry in self.entries.values() if entry.kind == kind]
+
+
+def take_catalogue(project: Project) -> Catalogue:
+    """Scan the library. Only a few blocks of each file are read, and nothing is written."""
+    library = scan(project.library, project.overlay)
+    if not library.films:
+        raise MovieLightsError(
+            f"There is no film in {project.library}, so nothing was changed. "
+            "If the library is on another disk, check that it is mounted."
+        )
+    _apply_settings(library, project.settings)
+    stored = {row["video_id"]: row for row in project.store.read_all("videos").to_pylist()}
+    catalogue = Catalogue(stored, skipped=library.skipped, failed=library.unreadable)
+    paths = [*library.inbox, *(path for film in library.films for path in (*film.movies, *film.trailers))]
+    ids = _identify(paths, catalogue)
+
+    # A film keeps its id for as long as it keeps its title or any of its files.
+    film_ids = {row["title"].casefold(): row["film_id"] for row in stored.values() if row["kind"] == "movie"}
+    film_ids |= {key: row["film_id"] for key, row in stored.items() if row["kind"] == "movie"}
+    trailers = []
+    for film in library.films:
+        if not (movies := [ids[path] for path in film.movies if path in ids]):
+            catalogue.skipped |= dict.fromkeys(film.trailers, "it waits for its film")
+            continue
+        keys = [*movies, film.title.casefold()]
+        film_id = next((film_ids[key] for key in keys if key in film_ids), min(movies))
+        film_ids |= dict.fromkeys(keys, film_id)
+        for path, highlights in film.movies.items():
+            if path in ids:
+                _add(Entry(ids[path], path, "movie", film.title, film_id, highlights), catalogue)
+        trailers += [
+            Entry(ids[path], path, "trailer", film.title, film_id, movies=tuple(movies))
+            for path in film.trailers
+            if path in ids
+        ]
+    for trailer in trailers + [Entry(ids[path], path, "trailer") for path in library.inbox if path in ids]:
+        _add(trailer, catalogue)
+    return catalogue
+
+
+def _apply_settings(library: Library, settings: Settings) -> None:
+    def is_kept(path: Path, title: str | None) -> bool:
+        if excluded := any(names(pattern, title=title, path=path) for pattern in settings.exclude):
+            library.skipped[path] = "it is excluded in the settings"
+        return not excluded
+
+    for pattern, title in settings.assign.items():
+        homes = [film for film in library.films if names(title, title=film.title)]
+        if len(homes) != 1:
+            raise UsageError(
+                f"`assign` sends {pattern!r} to {title!r}, and {len(homes)} films have that title."
+            )
+        for trailers in [library.inbox, *(film.trailers for film in library.films if film is not homes[0])]:
+            homes[0].trailers += [path for path in trailers if names(pattern, path=path)]
+            trailers[:] = [path for path in trailers if not names(pattern, path=path)]
+    library.inbox = [path for path in library.inbox if is_kept(path, None)]
+    library.films = [
+        Film(
+            film.title,
+            {path: highlights for path, highlights in film.movies.items() if is_kept(path, film.title)},
+            [path for path in film.trailers if is_kept(path, film.title)],
+        )
+        for film in library.films
+    ]
+
+
+def _identify(paths: list[Path], catalogue: Catalogue) -> dict[Path, str]:
+    """The id of each file that can be read and has stopped growing."""
+
+    def identify(path: Path) -> str | None:
+        try:
+            return video_id(path)
+        except BadFileError as error:
+            catalogue.failed[path] = str(error)
+            return None
+
+    ids = {path: found for path in paths if (found := identify(path))}
+    new = [path for path in ids if ids[path] not in catalogue.stored]
+    if recent := [path for path in new if time.time() - path.stat().st_mtime < _RECENT_S]:
+        time.sleep(_WATCH_S)
+        for path in recent:
+            if identify(path) != ids[path]:
+                catalogue.skipped[path] = "it is still being copied, and waits for the next run"
+                del ids[path]
+    return ids
+
+
+def _add(entry: Entry, catalogue: Catalogue) -> None:
+    """A second copy of a file is the same video, but its place still says what it belongs to."""
+    first = catalogue.entries.setdefault(entry.video_id, entry)
+    if first is not entry:
+        catalogue.skipped[entry.path] = f"it is a copy of {first.path}"
+        movies = tuple(dict.fromkeys(first.movies + entry.movies)) if first.kind == "trailer" else ()
+        catalogue.entries[entry.video_id] = replace(
+            first, movies=movies, highlights=first.highlights or entry.highlights
+        )

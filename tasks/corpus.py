@@ -1,0 +1,73 @@
+"""The store's movies as arrays for the models, read only when asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import overload
+
+import numpy as np
+
+from clc_model.video import UNRATED, Video
+from storage.schemas import Role
+from storage.store import Store, as_matrix
+from tasks.labels import people_labels, trailer_labels
+
+
+@dataclass(frozen=True)
+class Movie:
+    """A movie whose features are all stored. `encoders` names the visual and the audio encoder."""
+
+    video_id: str
+    film_id: str
+    title: str
+    role: Role | None
+    encoders: dict[str, str]
+
+
+def stored_movies(store: Store) -> list[Movie]:
+    """Those that the library still has, in order of title."""
+    roles = {row["film_id"]: row["role"] for row in store.read_all("splits").to_pylist()}
+    return [
+        Movie(row["video_id"], row["film_id"], row["title"], roles.get(row["film_id"]), encoders)
+        for row in store.read_all("videos")
+        .sort_by([("title", "ascending"), ("path", "ascending")])
+        .to_pylist()
+        if row["kind"] == "movie" and row["in_library"] and (encoders := encoders_of(store, row["video_id"]))
+    ]
+
+
+def encoders_of(store: Store, key: str) -> dict[str, str] | None:
+    visual, audio = store.recipe("visual_features", key), store.recipe("audio_features", key)
+    return {"visual": visual["encoder"], "audio": audio["encoder"]} if visual and audio else None
+
+
+def best_labels(store: Store, key: str) -> np.ndarray | None:
+    """People's labels where they rated a shot, and the trailers' elsewhere."""
+    people, trailers = people_labels(store, key), trailer_labels(store, key)
+    if people is None or trailers is None:
+        return trailers if people is None else people
+    return np.where(people == UNRATED, trailers, people)
+
+
+def load_video(store: Store, key: str) -> Video:
+    visual = as_matrix(store.read("visual_features", key, ["embedding"])["embedding"])
+    audio = store.read("audio_features", key, ["embedding"])["embedding"]
+    labels = best_labels(store, key)
+    unrated = np.full(len(visual), UNRATED, np.int8)
+    return Video(visual, as_matrix(audio), audio.is_valid().to_numpy(), unrated if labels is None else labels)
+
+
+class StoredVideos(Sequence[Video]):
+    def __init__(self, store: Store, keys: Sequence[str]) -> None:
+        self._store, self._keys = store, keys
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    @overload
+    def __getitem__(self, index: int) -> Video: ...
+    @overload
+    def __getitem__(self, index: slice) -> "StoredVideos": ...
+    def __getitem__(self, index: int | slice) -> "Video | StoredVideos":
+        if isinstance(index, slice):
+            return StoredVideos(self._store, self._keys[index])
+        return load_video(self._store, self._keys[index])

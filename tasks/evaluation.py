@@ -1,0 +1,190 @@
+"""The evaluation step: scores on test films that the model has not seen, beside baselines."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from pydantic import BaseModel
+
+from clc_model.metrics import average_precision, bootstrap_interval, chance_average_precision
+from clc_model.video import UNRATED
+from storage.models import StoredModel
+from storage.store import Store
+from tasks.corpus import Movie, stored_movies
+from tasks.features import shot_edges_s
+from tasks.labels import people_labels, trailer_labels, verdicts_by_annotator
+
+_TOP_MOMENTS = 10
+_CUT_RATE_WINDOW_S = 30.0
+
+
+class FilmScore(BaseModel):
+    """Average precision, in percent, of the model and of three baselines; and the precision of the top moments."""
+
+    title: str
+    film_id: str
+    ap: float
+    chance: float
+    loudness: float
+    cut_rate: float
+    top_ten_precision: float
+
+
+class Score(BaseModel):
+    """Means over the films, in percent. One film gives no interval."""
+
+    films: int
+    map: float
+    interval_95: tuple[float, float] | None
+    chance: float
+    loudness: float
+    cut_rate: float
+    top_ten_precision: float
+    per_film: list[FilmScore]
+
+
+class Evaluation(BaseModel):
+    """`left_out` gives the reason for each test film that was not scored."""
+
+    model_id: str
+    people: Score | None
+    trailers: Score | None
+    annotator_kappa: float | None
+    left_out: dict[str, str]
+    no_score_because: str | None
+    synthetic: bool
+
+
+@dataclass(frozen=True)
+class _Shots:
+    """One film's shots, over all its videos."""
+
+    labels: np.ndarray
+    scores: np.ndarray
+    loudness_db: np.ndarray
+    cut_rate: np.ndarray
+    duration_s: np.ndarray
+    scene: np.ndarray
+
+
+def evaluate(store: Store, model: StoredModel) -> Evaluation:
+    """Score the model's stored predictions."""
+    card, movies = model.card, stored_movies(store)
+    seen = {movie[name] for movie in card["movies"] for name in ("film_id", "video_id")}
+    tests = [movie for movie in movies if movie.role == "test"]
+    films: dict[str, list[Movie]] = {}
+    left_out = {}
+    for movie in tests:
+        if seen & {movie.film_id, movie.video_id}:
+            left_out[movie.title] = (
+                "the model was trained or selected on it; `movielights train` makes one that was not"
+            )
+        elif movie.encoders != card["encoders"]:
+            left_out[movie.title] = "its features are from other encoders than the model's"
+        elif store.has("scenes", movie.video_id):
+            films.setdefault(movie.film_id, []).append(movie)
+
+    people, trailers = (_score(store, films, labels_of) for labels_of in (people_labels, trailer_labels))
+    scored = {film.film_id for score in (people, trailers) if score for film in score.per_film}
+    left_out |= {films[film][0].title: "it has no rated highlight" for film in films.keys() - scored}
+    labelled = len({movie.film_id for movie in movies if movie.role})
+    if labelled < 3:
+        reason = f"it takes three labelled films to hold one out for testing, and the store has {labelled}"
+    else:
+        reason = "no test film is left that the model has not seen"
+    return Evaluation(
+        model_id=model.model_id,
+        people=people,
+        trailers=trailers,
+        annotator_kappa=_agreement(store, movies),
+        left_out=left_out,
+        no_score_because=None if scored else reason,
+        synthetic=store.manifest().get("synthetic", False),
+    )
+
+
+def _score(
+    store: Store, films: dict[str, list[Movie]], labels_of: Callable[[Store, str], np.ndarray | None]
+) -> Score | None:
+    per_film = []
+    for film_id, movies in films.items():
+        labelled = {
+            movie.video_id: labels
+            for movie in movies
+            if (labels := labels_of(store, movie.video_id)) is not None
+        }
+        if any((labels == 1).any() for labels in labelled.values()):
+            shots = _read_shots(store, labelled)
+            per_film.append(
+                FilmScore(
+                    title=movies[0].title,
+                    film_id=film_id,
+                    ap=100 * average_precision(shots.scores, shots.labels),
+                    chance=100 * chance_average_precision(shots.labels),
+                    loudness=100 * average_precision(shots.loudness_db, shots.labels),
+                    cut_rate=100 * average_precision(shots.cut_rate, shots.labels),
+                    top_ten_precision=100 * _top_precision(shots),
+                )
+            )
+    if not per_film:
+        return None
+    means = {
+        name: float(np.mean([getattr(film, name) for film in per_film]))
+        for name in ("ap", "chance", "loudness", "cut_rate", "top_ten_precision")
+    }
+    interval = bootstrap_interval([film.ap for film in per_film]) if len(per_film) > 1 else None
+    return Score(films=len(per_film), map=means.pop("ap"), interval_95=interval, per_film=per_film, **means)
+
+
+def _read_shots(store: Store, labelled: dict[str, np.ndarray]) -> _Shots:
+    parts, scenes_before = [], 0
+    for key, labels in labelled.items():
+        edges_s, scene_starts_s = shot_edges_s(store, key), store.read("scenes", key)["start_s"].to_numpy()
+        parts.append(
+            (
+                labels,
+                store.read("predictions", key)["score"].to_numpy(),
+                store.read("audio_features", key, ["loudness_db"])["loudness_db"].fill_null(-100).to_numpy(),
+                _cut_rate(edges_s),
+                np.diff(edges_s),
+                np.searchsorted(scene_starts_s, edges_s[:-1], side="right") - 1 + scenes_before,
+            )
+        )
+        scenes_before += len(scene_starts_s)
+    return _Shots(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _cut_rate(edges_s: np.ndarray) -> np.ndarray:
+    """Shots per second in the half minute around each shot."""
+    middles_s = (edges_s[:-1] + edges_s[1:]) / 2
+    window_s = np.clip(middles_s + np.array([[-0.5], [0.5]]) * _CUT_RATE_WINDOW_S, 0, edges_s[-1])
+    shots = np.interp(window_s, edges_s, np.arange(len(edges_s)))
+    return (shots[1] - shots[0]) / (window_s[1] - window_s[0])
+
+
+def _top_precision(shots: _Shots) -> float:
+    """Of the ten rated scenes with the best mean score, the share that are mostly highlight."""
+    rated_s = shots.duration_s * (shots.labels != UNRATED)
+    total_s, scores, highlight_s = (
+        np.bincount(shots.scene, rated_s * each) for each in (1, shots.scores, shots.labels)
+    )
+    rated = np.flatnonzero(total_s)
+    top = rated[np.argsort(-scores[rated] / total_s[rated], kind="stable")[:_TOP_MOMENTS]]
+    return float(np.mean(2 * highlight_s[top] >= total_s[top]))
+
+
+def _agreement(store: Store, movies: list[Movie]) -> float | None:
+    """Cohen's kappa on the shots that two annotators both rated, averaged over pairs and videos."""
+    kappas = []
+    for key in (movie.video_id for movie in movies if store.has("annotations", movie.video_id)):
+        for pair in combinations(
+            verdicts_by_annotator(store.read("annotations", key), shot_edges_s(store, key)), 2
+        ):
+            first, second = np.array(pair)[:, (np.array(pair) != UNRATED).all(axis=0)]
+            if (
+                len(first)
+                and (by_luck := first.mean() * second.mean() + (1 - first.mean()) * (1 - second.mean())) < 1
+            ):
+                kappas.append((np.mean(first == second) - by_luck) / (1 - by_luck))
+    return float(np.mean(kappas)) if kappas else None

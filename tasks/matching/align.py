@@ -1,0 +1,144 @@
+"""Fitting a trailer shot to a place in the film, in space and in time, and measuring how well it fits."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from storage.fingerprints import SHAPE
+from tasks.borders import Box
+from tasks.matching.edges import FINE, Lens, film_edges, similarity
+from tasks.matching.footage import Footage
+from tasks.matching.retrieve import Candidate, spread
+
+_SPEEDS = 2 ** np.linspace(-1, 1, 17)
+_SLOPE_PREFERENCE = 0.02  # the share by which another speed must lower the misfit, to be believed
+_TRAILER_FRAMES = 48
+_REACH_S = 12.0
+_MOVES = np.array([move for move in product((0, -1, 1), repeat=3)])
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Trailer time t shows film time `offset_s + speed * t`, as is seen to hold from `first_s` to `last_s`."""
+
+    offset_s: float
+    speed: float
+    first_s: float
+    last_s: float
+    picture: float
+    """The mean cosine of the edges of aligned frames."""
+    motion: float
+    """The same for how those edges change in time. It is near 0 where nothing moves."""
+    movement: float
+    """The share of the trailer's edges that changes in time."""
+    film_movement: float
+    points: float
+    view: np.ndarray
+
+    def film_time_s(self, trailer_time_s: float) -> float:
+        return self.offset_s + self.speed * trailer_time_s
+
+
+def align(trailer: Footage, shot: int, film: Footage, candidate: Candidate) -> Alignment:
+    box, film_box = trailer.boxes[shot], film.usual_box
+    own = spread(trailer.frames_of(shot), _TRAILER_FRAMES)
+    nearby = _nearby(film, candidate.film_frame, trailer.edges_s[shot + 1] - trailer.edges_s[shot])
+    times_s, film_times_s = trailer.times_s[own], film.times_s[nearby]
+    pixels, theirs = trailer.pixels(own), film_edges(film.pixels(nearby), film_box, FINE)
+
+    view, pair = (
+        candidate.view,
+        (np.abs(own - candidate.trailer_frame).argmin(), candidate.film_frame - nearby[0]),
+    )
+    for steps in ((0.7, 0.35), (0.35, 0.15)):
+        view = _refine(view, pixels[pair[0]], theirs[pair[1]], box, film_box, steps)
+        lens = Lens(view[None], box, film_box, FINE)
+        ours = lens(pixels)
+        likeness = similarity(ours, lens.masks, theirs)[:, 0]
+        offset_s, speed = _fit_line(likeness, times_s, film_times_s)
+        opposite = _nearest(film_times_s, offset_s + speed * times_s)
+        along = likeness[np.arange(len(own)), opposite]
+        pair = (along.argmax(), opposite[along.argmax()])
+
+    held = _supported(along)
+    # Each film frame with the one trailer frame nearest to it, since the film has fewer fingerprints.
+    columns = np.unique(opposite[held])
+    rows = _nearest(offset_s + speed * times_s[held], film_times_s[columns]) + held.start
+    motion, movement, film_movement = _motion(ours[rows, 0], theirs[columns] * lens.masks[0])
+    picture = likeness[rows, columns].mean()
+    return Alignment(
+        offset_s,
+        speed,
+        times_s[held][0],
+        times_s[held][-1],
+        picture,
+        motion,
+        movement,
+        film_movement,
+        lens.masks.sum(),
+        view,
+    )
+
+
+def _nearby(film: Footage, frame: int, duration_s: float) -> np.ndarray:
+    """The frames that the trailer shot could span if it shows this one, and more of the same film shot."""
+    time_s, shot = film.times_s[frame], film.shot_at(film.times_s[frame])
+    span_s = min(1.4 * duration_s + 0.2, _REACH_S)
+    start_s = min(time_s - span_s, max(film.edges_s[shot], time_s - _REACH_S))
+    end_s = max(time_s + span_s, min(film.edges_s[shot + 1], time_s + _REACH_S))
+    return np.arange(*np.searchsorted(film.times_s, [start_s, end_s]))
+
+
+def _refine(
+    view: np.ndarray, pixels: np.ndarray, edges: np.ndarray, box: Box, film_box: Box, steps: tuple[float, ...]
+) -> np.ndarray:
+    """Shift and zoom a view by each of the steps, in film pixels, for the best fit of two frames."""
+    for step in steps:
+        zoom = 2 * step / max(np.abs(view[2:]) * SHAPE[::-1])
+        views = view + np.hstack([_MOVES[:, :2] * step / SHAPE[::-1], _MOVES[:, 2:] * zoom * view[2:]])
+        lens = Lens(views, box, film_box, FINE)
+        view = views[similarity(lens(pixels[None]), lens.masks, edges[None]).argmax()]
+    return view
+
+
+def _fit_line(likeness: np.ndarray, times_s: np.ndarray, film_times_s: np.ndarray) -> tuple[float, float]:
+    """The offset and speed of the straight path through `likeness` that gathers most, preferring speed 1."""
+    middle_s, tick_s = times_s.mean(), 0.02
+    ticks_s = np.arange(film_times_s[0] - 0.1, film_times_s[-1] + 0.1, tick_s)
+    table = np.pad(likeness[:, _nearest(film_times_s, ticks_s)], ((0, 0), (1, 1)))
+    rows = np.arange(len(times_s))
+
+    def best_of(speeds: np.ndarray, centres: np.ndarray) -> tuple[float, float, int]:
+        shifts = np.round(speeds[:, None] * (times_s - middle_s) / tick_s).astype(int) + 1
+        totals = table[rows, np.clip(centres[:, None] + shifts[:, None, :], 0, len(ticks_s) + 1)].mean(axis=2)
+        speed, centre = np.unravel_index(totals.argmax(), totals.shape)
+        return totals.max(), speeds[speed], centres[centre]
+
+    plain = best_of(np.ones(1), np.arange(len(ticks_s)))
+    _, speed, centre = best_of(_SPEEDS, np.arange(0, len(ticks_s), 4))
+    free = best_of(speed * 2 ** np.linspace(-0.1, 0.1, 11), centre + np.arange(-6, 7))
+    _, speed, centre = free if 1 - free[0] < (1 - plain[0]) * (1 - _SLOPE_PREFERENCE) else plain
+    return float(ticks_s[0] + centre * tick_s - speed * middle_s), float(speed)
+
+
+def _nearest(times_s: np.ndarray, wanted_s: np.ndarray) -> np.ndarray:
+    return np.searchsorted((times_s[1:] + times_s[:-1]) / 2, wanted_s)
+
+
+def _supported(along: np.ndarray) -> slice:
+    """The run of frames that fits best, leaving out a fade, or another shot after a missed cut."""
+    totals = np.append(0, np.cumsum(along - 0.6 * max(along.max(), 0.01)))
+    end = max(1, int((totals - np.minimum.accumulate(totals)).argmax()))
+    return slice(int(totals[:end].argmin()), end)
+
+
+def _motion(ours: np.ndarray, theirs: np.ndarray) -> tuple[float, float, float]:
+    changes, film_changes = ours - ours.mean(axis=0), theirs - theirs.mean(axis=0)
+    energy, film_energy = np.vdot(changes, changes), np.vdot(film_changes, film_changes)
+    agreement = np.vdot(changes, film_changes) / np.sqrt(energy * film_energy + 1e-6)
+    return (
+        float(agreement),
+        float(energy / (np.vdot(ours, ours) + 1)),
+        float(film_energy / (np.vdot(theirs, theirs) + 1)),
+    )

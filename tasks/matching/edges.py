@@ -1,0 +1,114 @@
+"""Comparing fingerprints by their edges, which outlast a regrade, a fade or text over the picture.
+
+Everything is measured on a grid over the film's frame. A *view* says where on that frame a trailer's picture
+lies: (centre x, centre y, width, height) in fractions of the frame, with a negative width for a mirror image.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from storage.fingerprints import SHAPE
+from tasks.borders import Box
+
+_OWN_BLUR = 0.4  # of a fingerprint, in its pixels
+_NOISE = 0.15  # grey levels per pixel
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Edges are measured every `step` film pixels, with a Gaussian of `blur` pixels."""
+
+    step: int
+    blur: float
+
+
+COARSE, FINE = Grid(2, 1.3), Grid(1, 0.65)
+
+
+class Lens:
+    """Measures a picture's edges as they would lie on the film's grid under each of some views."""
+
+    def __init__(self, views: np.ndarray, box: Box, film_box: Box, grid: Grid) -> None:
+        self.views = views
+        self._smooth_x, self._slope_x, inside_x = _kernels(
+            views[:, 0::2], box[0::2], film_box[0::2], SHAPE[1], grid
+        )
+        self._smooth_y, self._slope_y, inside_y = _kernels(
+            views[:, 1::2], box[1::2], film_box[1::2], SHAPE[0], grid
+        )
+        #: (views, points): 1 at the points of the grid that both pictures cover.
+        self.masks = (inside_y[:, :, None] & inside_x[:, None, :]).reshape(len(views), -1).astype(np.float32)
+
+    def __call__(self, pixels: np.ndarray) -> np.ndarray:
+        """From (frames, 27, 48) to (frames, views, 2, points): gradients, all but the faintest of one length."""
+        frames = pixels[:, None]
+        across = self._smooth_y @ frames @ self._slope_x.transpose(0, 2, 1)
+        down = self._slope_y @ frames @ self._smooth_x.transpose(0, 2, 1)
+        gradients = np.stack([across, down], axis=2).reshape(len(pixels), len(self.views), 2, -1)
+        lengths = np.sqrt(np.einsum("fvcp,fvcp->fvp", gradients, gradients))
+        typical = np.square(np.sqrt(lengths).sum(axis=2) / np.maximum(self.masks.sum(axis=1), 1))
+        gradients /= (lengths + typical[..., None] + _NOISE)[:, :, None]
+        return gradients
+
+
+def film_edges(pixels: np.ndarray, box: Box, grid: Grid) -> np.ndarray:
+    """(frames, 2, points)."""
+    return _film_lens(box, grid)(pixels)[:, 0]
+
+
+@lru_cache(maxsize=16)
+def _film_lens(box: Box, grid: Grid) -> Lens:
+    return Lens(view_of(box)[None], box, box, grid)
+
+
+def view_of(box: Box) -> np.ndarray:
+    left, top, right, bottom = box
+    return np.array([(left + right) / 2, (top + bottom) / 2, right - left, bottom - top])
+
+
+def similarity(trailer: np.ndarray, masks: np.ndarray, film: np.ndarray) -> np.ndarray:
+    """The cosine, over the points that both cover, of a lens's output and film edges: (frames, views, film frames)."""
+    flat = trailer.reshape(*trailer.shape[:2], -1)
+    products = (flat.reshape(-1, flat.shape[2]) @ film.reshape(len(film), -1).T).reshape(*flat.shape[:2], -1)
+    energies = np.einsum("fvp,fvp->fv", flat, flat)[..., None] * (
+        masks @ np.einsum("fcp,fcp->pf", film, film)
+    )
+    return products / np.sqrt(energies + 1)
+
+
+def _kernels(
+    placings: np.ndarray, span: tuple[float, ...], film_span: tuple[float, ...], pixels: int, grid: Grid
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Along one axis, for each (centre, size): weights (views, points, pixels) for level and slope, and coverage.
+
+    They fit a line to the pixels near each point, and so need none from beyond the picture's border.
+    """
+    placings, which = np.unique(placings, axis=0, return_inverse=True)
+    centres, sizes = placings.T.astype(np.float32)[:, :, None]
+    points = (np.arange(pixels // grid.step, dtype=np.float32) + 0.5) / (pixels // grid.step)
+    scale = (span[1] - span[0]) / sizes
+    wanted = ((span[0] + span[1]) / 2 + (points - centres) * scale) * pixels
+    first, last = np.ceil(span[0] * pixels - 0.1), np.floor(span[1] * pixels + 0.1)
+    margin = 0.4 / pixels
+    inside = (
+        (wanted > first)
+        & (wanted < last)
+        & (points > film_span[0] + margin)
+        & (points < film_span[1] - margin)
+    )
+
+    sources = np.arange(pixels, dtype=np.float32) + 0.5
+    offsets = sources - wanted[..., None]
+    variance = np.maximum((grid.blur**2 + _OWN_BLUR**2) * scale**2 - _OWN_BLUR**2, 0.3)[..., None]
+    level = np.exp(np.maximum(-(offsets**2) / (2 * variance), -30)) * ((sources > first) & (sources < last))
+    level /= level.sum(axis=2, keepdims=True) + 1e-9
+    offsets -= (level * offsets).sum(axis=2, keepdims=True)
+    slope = level * offsets * scale[..., None] / ((level * offsets**2).sum(axis=2, keepdims=True) + 1e-3)
+    covered = inside[..., None]
+    return (
+        (level * covered).astype(np.float32)[which],
+        (slope * covered).astype(np.float32)[which],
+        inside[which],
+    )

@@ -1,0 +1,65 @@
+"""A stored video, as matching needs it."""
+
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from storage import fingerprints
+from storage.store import Store, as_matrix
+from tasks.borders import Box
+
+
+class Footage:
+    """Shots and their CLIP embeddings, and fingerprints that are unpacked only when asked for."""
+
+    def __init__(self, store: Store, video_id: str) -> None:
+        self._store, self.video_id = store, video_id
+        shots = store.read("shots", video_id)
+        self.edges_s = np.append(shots["start_s"].to_numpy(), shots["end_s"][-1].as_py())
+        self.content: list[str] = shots["content"].to_pylist()
+        self.boxes: list[Box] = [tuple(box) for box in shots["picture_box"].to_pylist()]
+        self.embeddings = as_matrix(store.read("visual_features", video_id, ["embedding"])["embedding"])
+        self.aspect_ratio: float = store.read("videos", video_id)["aspect_ratio"][0].as_py()
+
+        times = store.read("fingerprints", video_id, ["times_s"])["times_s"].combine_chunks()
+        self.times_s: np.ndarray = times.flatten().to_numpy()
+        self._block_starts: np.ndarray = times.offsets.to_numpy()
+        self._blocks: dict[int, np.ndarray] = {}
+        self._first_frames = np.searchsorted(self.times_s, self.edges_s)
+
+    def frames_of(self, shot: int) -> np.ndarray:
+        """The numbers of a shot's fingerprints."""
+        return np.arange(self._first_frames[shot], self._first_frames[shot + 1])
+
+    def shot_at(self, time_s: np.ndarray | float) -> np.ndarray:
+        return np.searchsorted(self.edges_s[1:-1], time_s, side="right")
+
+    def pixels(self, frames: np.ndarray) -> np.ndarray:
+        """(frames, 27, 48) float32 grey."""
+        blocks = np.searchsorted(self._block_starts, frames, side="right") - 1
+        pixels = np.empty((len(frames), *fingerprints.SHAPE), np.float32)
+        for block in np.unique(blocks).tolist():
+            pixels[blocks == block] = self._block(block)[frames[blocks == block] - self._block_starts[block]]
+        return pixels
+
+    @cached_property
+    def usual_box(self) -> Box:
+        """The picture's place for the longest time. One shot's own is less sure: it may be too dark to tell."""
+        seconds: Counter[Box] = Counter()
+        for box, duration_s in zip(self.boxes, np.diff(self.edges_s), strict=True):
+            seconds[box] += duration_s
+        return seconds.most_common(1)[0][0]
+
+    def _block(self, block: int) -> np.ndarray:
+        if block not in self._blocks:
+            packed = self._file.read_row_group(block, ["pixels"], use_threads=False)["pixels"][0].as_py()
+            self._blocks[block] = fingerprints.unpack(
+                packed, self._block_starts[block + 1] - self._block_starts[block]
+            )
+        return self._blocks[block]
+
+    @cached_property
+    def _file(self) -> pq.ParquetFile:
+        return pq.ParquetFile(self._store.file("fingerprints", self.video_id))

@@ -1,0 +1,120 @@
+"""Streaming a video's picture or sound out of ffmpeg."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+
+import av
+import ffmpeg
+import numpy as np
+from imageio_ffmpeg import get_ffmpeg_exe
+
+from storage.errors import BadFileError
+from tasks.media.probe import OPEN_OPTIONS, Probe, Sound
+
+SAMPLE_RATE = 16_000
+TINY_WIDTH, TINY_HEIGHT = 48, 27
+_PREVIEW_PIXELS = 640 * 360
+_PREVIEW_GAP_S = 0.24
+_SUDDEN_CHANGE = "gt(scene,0.02)"
+_MAX_FRAME_RATE = 32
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A picture as (height, width, 3) uint8 RGB, `time_s` after the video's first."""
+
+    time_s: float
+    pixels: np.ndarray
+    is_preview: bool
+
+
+def decode_picture(video: Probe, *, nvdec: bool = False) -> Iterator[Frame]:
+    """Decode once, into two interleaved streams: every frame at 48×27, and some frames as previews.
+
+    Previews have about 640×360 square pixels. There are four a second, and one after each sudden change, so
+    that the briefest shot has its own. Video faster than 32 frames a second is thinned, but not of its cuts.
+    """
+    picture = _input(video, **({"hwaccel": "cuda"} if nvdec else {}))[str(video.picture_stream)]
+    if video.frame_rate > _MAX_FRAME_RATE:
+        picture = _every(picture, 1 / _MAX_FRAME_RATE)
+    both = picture.split()
+    shrink = f"min(1,sqrt({_PREVIEW_PIXELS}/(iw*sar*ih)))"
+    tiny = both[0].filter("scale", TINY_WIDTH, TINY_HEIGHT)
+    previews = _every(both[1], _PREVIEW_GAP_S).filter(
+        "scale", f"round(iw*sar*{shrink})", f"round(ih*{shrink})"
+    )
+    output = ffmpeg.output(
+        *(_as_rgb(stream, video.is_hdr) for stream in (tiny, previews)),
+        "pipe:",
+        format="nut",
+        vcodec="rawvideo",
+        fps_mode="passthrough",
+        enc_time_base="1:90000",
+        write_index=0,
+    )
+    with _running(output) as pipe, av.open(pipe, format="nut", buffer_size=1 << 16) as packets:
+        first_s = None
+        for packet in packets.demux(*packets.streams.video):
+            if packet.pts is not None and packet.time_base:
+                time_s = packet.pts * packet.time_base
+                first_s = time_s if first_s is None else first_s
+                height, width = (getattr(packet.stream, side) for side in ("height", "width"))
+                pixels = np.frombuffer(packet, np.uint8).reshape(height, width, 3)
+                yield Frame(float(time_s - first_s), pixels, is_preview=packet.stream.index == 1)
+
+
+def decode_sound(video: Probe, sound: Sound) -> Iterator[np.ndarray]:
+    """Blocks of mono float32 samples from the sound's own start, with silence in any gaps."""
+    source = _input(video)
+    tracks = [source[str(index)] for index in sound.streams]
+    mixed = ffmpeg.filter(tracks, "amix", inputs=len(tracks)) if len(tracks) > 1 else tracks[0]
+    steady = mixed.filter("aresample", SAMPLE_RATE, min_hard_comp=0.02, rematrix_maxval=1, **{"async": 1})
+    with _running(steady.output("pipe:", format="f32le", ac=1)) as pipe:
+        while block := pipe.read(4 * SAMPLE_RATE * 10):
+            yield np.frombuffer(block, np.float32)
+
+
+def _input(video: Probe, **options: Any) -> Any:
+    return ffmpeg.input(f"file:{video.path}", **OPEN_OPTIONS, **options)
+
+
+def _every(picture: Any, gap_s: float) -> Any:
+    return picture.filter("select", f"isnan(prev_selected_t)+gte(t-prev_selected_t,{gap_s})+{_SUDDEN_CHANGE}")
+
+
+def _as_rgb(picture: Any, is_hdr: bool) -> Any:
+    if is_hdr:
+        picture = (
+            picture.filter("format", "yuv444p16le")
+            .filter("zscale", transfer="linear", npl=203)
+            .filter("format", "gbrpf32le")
+            .filter("zscale", primaries="bt709")
+            .filter("tonemap", "mobius", desat=0)
+            .filter("zscale", transfer="bt709")
+        )
+    return picture.filter("format", "rgb24")
+
+
+@contextmanager
+def _running(output: Any) -> Iterator[IO[bytes]]:
+    """ffmpeg's output. It is stopped if the reader gives up, and its failure becomes a BadFileError."""
+    command = output.global_args("-nostdin", "-loglevel", "error", "-filter_complex_threads", "1")
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as log,
+        subprocess.Popen(command.compile(get_ffmpeg_exe()), stdout=subprocess.PIPE, stderr=log) as process,
+    ):
+        assert process.stdout is not None
+        try:
+            yield process.stdout
+            failed = process.wait() != 0
+        except av.FFmpegError:
+            failed = True
+        finally:
+            process.kill()
+        if failed:
+            log.seek(0)
+            raise BadFileError(f"ffmpeg cannot decode it: {log.readline().strip() or 'it gave no output'}")

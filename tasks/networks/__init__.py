@@ -1,0 +1,1 @@
+"""The pretrained networks, rearranged to run fast with their published weights."""

@@ -1,0 +1,44 @@
+"""A library, its store and its settings, checked against each other."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from storage.errors import UsageError
+from storage.store import Store
+from tasks.settings import AudioEncoderName, Settings, load_settings
+
+
+@dataclass(frozen=True)
+class Project:
+    library: Path
+    overlay: Path | None
+    store: Store
+    settings: Settings
+    audio_encoder: AudioEncoderName
+
+
+def open_project(
+    library: Path, store_path: Path, overlay: Path | None = None, *, moved: bool = False, **options: Any
+) -> Project:
+    """Check that this store may be built from this library. Nothing is written."""
+    store, library = Store(store_path), library.expanduser().resolve()
+    remembered = store.manifest()
+    if not remembered and store.path.exists() and (store.path.is_file() or any(store.path.glob("[!.]*"))):
+        raise UsageError(
+            f"{store.path} holds other things than a store. Name a new or empty folder with --store."
+        )
+    if remembered.get("library", str(library)) != str(library) and not moved:
+        raise UsageError(
+            f"{store.path} was built from {remembered['library']}, not {library}. "
+            "If that library has moved here, add --moved. For another library, name another --store."
+        )
+    if chosen := overlay or remembered.get("overlay"):
+        overlay = Path(chosen).expanduser().resolve()
+    for folder in filter(None, [library, overlay]):
+        if not folder.is_dir():
+            raise UsageError(f"{folder} is not a folder. If it is on another disk, check that it is mounted.")
+    settings = load_settings(library, overlay, **options)
+    return Project(
+        library, overlay, store, settings, settings.audio_encoder or remembered.get("audio_encoder", "panns")
+    )

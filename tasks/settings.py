@@ -1,0 +1,127 @@
+"""The settings. Options beat MOVIELIGHTS_* variables, which beat movielights.toml."""
+
+import difflib
+import tomllib
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from storage.errors import UsageError
+from storage.schemas import Role
+from storage.store import Store
+
+AudioEncoderName = Literal["panns", "logmel"]
+SETTINGS_FILE = "movielights.toml"
+
+
+class Veto(BaseModel):
+    """Rejects the shot of `trailer` that is showing at `at_s`, or without `at_s` all its shots."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    trailer: str
+    at_s: NonNegativeFloat | None = None
+
+
+class Settings(BaseSettings):
+    """Every setting, with its default. docs/settings.md explains each."""
+
+    model_config = SettingsConfigDict(env_prefix="MOVIELIGHTS_", extra="forbid")
+
+    audio_encoder: AudioEncoderName | None = None
+    clip_weights: Path | None = None
+    panns_weights: Path | None = None
+    panns_url: str = "https://zenodo.org/record/3987831/files/Cnn14_16k_mAP%3D0.438.pth?download=1"
+    panns_sha256: str = "e2ee543a27919542c2ea03eabaa70b24dcd4e6c8e05621de6b67a94e4c5058e6"
+
+    device: str = "auto"
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    readers: PositiveInt | None = None
+    shot_threshold: float = Field(0.5, ge=0.2, le=0.8)
+
+    exclude: list[str] = []
+    accept_short: list[str] = []
+    audio_tracks: dict[str, NonNegativeInt] = {}
+    assign: dict[str, str] = {}
+    veto: list[Veto] = []
+
+    synthetic: bool = False
+    splits: dict[str, Role] = {}
+    preset: Literal["default", "paper"] = "default"
+    epochs: PositiveInt | None = None
+    seed: NonNegativeInt = 0
+
+    def audio_track(self, title: str | None, path: Path) -> int | None:
+        """The track chosen for a video. A title stands for its films, but not for their trailers."""
+        tracks = (
+            track for pattern, track in self.audio_tracks.items() if names(pattern, title=title, path=path)
+        )
+        return next(tracks, None)
+
+
+def load_settings(library: Path | None = None, overlay: Path | None = None, **options: Any) -> Settings:
+    """The settings for a library. The overlay's file beats the library's; an option of None is not given."""
+    files = [folder / SETTINGS_FILE for folder in (library, overlay) if folder]
+    written = {name: value for file in files if file.is_file() for name, value in _read(file).items()}
+    variables = _validate({}, "the MOVIELIGHTS_* variables").model_dump(exclude_unset=True)
+    given = {name: value for name, value in options.items() if value is not None}
+    return _validate(written | variables | given, "the options")
+
+
+def settings_of(store: Store, **options: Any) -> Settings:
+    """The settings of the library that a store was built from."""
+    folders = [store.manifest().get(name) for name in ("library", "overlay")]
+    return load_settings(*(Path(folder) if folder else None for folder in folders), **options)
+
+
+def names(pattern: str, *, title: str | None = None, path: Path | None = None) -> bool:
+    """Whether a user's pattern names this title or the end of this path, as it is or with * and ?."""
+    candidates = [title] if title else []
+    if path:
+        candidates += ["/".join(path.parts[-depth:]) for depth in range(1, len(path.parts))] + [
+            path.as_posix()
+        ]
+    wildcards = pattern.casefold().replace("[", "[[]")
+    return any(fnmatch(candidate.casefold(), wildcards) for candidate in candidates)
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{file} cannot be read as TOML in UTF-8: {error}") from error
+    written = {name.lower().replace("-", "_"): value for name, value in table.items()}
+    checked = _validate(written, str(file))
+    for name in written:
+        if isinstance(path := getattr(checked, name), Path):
+            written[name] = file.parent / path.expanduser()
+    return written
+
+
+def _validate(values: dict[str, Any], source: str) -> Settings:
+    for name in values.keys() - Settings.model_fields.keys():
+        [nearest] = difflib.get_close_matches(name, Settings.model_fields, n=1, cutoff=0)
+        raise UsageError(f"In {source}, there is no setting `{name}`. The nearest is `{nearest}`.")
+    try:
+        return Settings(**values)
+    except SettingsError as error:
+        raise UsageError(
+            f"In the MOVIELIGHTS_* variables, a list or a table must be JSON: {error}"
+        ) from error
+    except ValidationError as error:
+        faults = [
+            f"`{'.'.join(map(str, each['loc']))}` is {each['input']!r}: {each['msg']}"
+            for each in error.errors()
+        ]
+        raise UsageError(f"In {source}, {'; '.join(faults)}.") from error

@@ -1,0 +1,132 @@
+"""The training step, and the predictions of the model in use."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clc_model.config import PRESETS, Config
+from storage.errors import MovieLightsError
+from storage.models import StoredModel
+from storage.store import Recipe, Store, digest
+from tasks.corpus import Movie, StoredVideos, best_labels, load_video, stored_movies
+from tasks.settings import Settings
+
+if TYPE_CHECKING:
+    from clc_model.detector import Detector
+
+_VERSION = 1
+
+
+class NothingToTrainOnError(MovieLightsError):
+    """No film has both labels and the role of a training film."""
+
+
+def training_recipe(store: Store, settings: Settings) -> Recipe:
+    """All that decides the model: its settings, and the features and labels of the movies it learns from."""
+    config = PRESETS[settings.preset]
+    encoders = store.manifest()["encoders"]
+    movies = [
+        {"role": movie.role, "video_id": movie.video_id, "film_id": movie.film_id} | inputs
+        for movie in sorted(stored_movies(store), key=lambda each: each.video_id)
+        if movie.role in ("train", "validation") and movie.encoders == encoders
+        if (inputs := inputs_of(store, movie))["labels"]
+    ]
+    if not any(movie["role"] == "train" for movie in movies):
+        raise NothingToTrainOnError(
+            "There is no film to train on. A film needs a trailer that matches two or more of its shots, "
+            "and one with a highlights.csv is kept for testing unless `splits` says otherwise."
+        )
+    return {
+        "version": _VERSION,
+        "config": asdict(replace(config, seed=settings.seed, epochs=settings.epochs or config.epochs)),
+        "encoders": encoders,
+        "movies": movies,
+    }
+
+
+def is_trained(store: Store, recipe: Recipe) -> bool:
+    """Whether the model in use is the one that this recipe makes."""
+    return store.manifest().get("model_id") == digest(recipe)
+
+
+def inputs_of(store: Store, movie: Movie) -> Recipe:
+    """Digests of a movie's features and of its labels. The recipe of the sound includes that of the pictures."""
+    labels = best_labels(store, movie.video_id)
+    return {
+        "features": digest(store.recipe("audio_features", movie.video_id)),
+        "labels": None if labels is None else hashlib.sha256(labels.tobytes()).hexdigest()[:16],
+    }
+
+
+def train_model(store: Store, recipe: Recipe, device: str, on_epoch: Callable[..., None]) -> StoredModel:
+    """Train and store the model of a recipe, going on from the last whole epoch if a run was stopped."""
+    from clc_model.training import train
+    from tasks.compute import whole_device
+
+    model = StoredModel(store, digest(recipe))
+    training, validation = (
+        [movie["video_id"] for movie in recipe["movies"] if movie["role"] == role]
+        for role in ("train", "validation")
+    )
+    checkpoint = store.path / ".training-checkpoint"
+    trained = train(
+        StoredVideos(store, training),
+        StoredVideos(store, validation),
+        Config(**recipe["config"]),
+        device=whole_device(device),
+        checkpoint=checkpoint,
+        on_epoch=on_epoch,
+    )
+    labels: dict[str, Any] = {
+        key: np.asarray(best_labels(store, key)).tolist() for key in training + validation
+    }
+    model.create(
+        trained.detector.save,
+        model=recipe | {"audio_encoder": store.manifest()["audio_encoder"]},
+        metrics={"chosen_epoch": trained.epoch, "curves": trained.curves},
+        labels=labels,
+    )
+    checkpoint.unlink(missing_ok=True)
+    return model
+
+
+def load_detector(model: StoredModel, device: str) -> "Detector":
+    from clc_model.detector import Detector
+    from tasks.compute import whole_device
+
+    return Detector.load(model.weights, whole_device(device))
+
+
+def predictions_left(store: Store, model: StoredModel) -> dict[str, Recipe]:
+    """The recipe of each movie that the model can score and has not."""
+    card = model.card
+    seen = {movie["film_id"] for movie in card["movies"] if movie["role"] == "train"}
+    recipes = {
+        movie.video_id: {"model_id": model.model_id, "in_training": movie.film_id in seen}
+        | inputs_of(store, movie)
+        for movie in stored_movies(store)
+        if movie.encoders == card["encoders"]
+    }
+    return {key: recipe for key, recipe in recipes.items() if store.recipe("predictions", key) != recipe}
+
+
+def store_predictions(store: Store, model: StoredModel, recipes: dict[str, Recipe], device: str) -> None:
+    detector = load_detector(model, device)
+    for key, recipe in recipes.items():
+        video = load_video(store, key)
+        rows = [
+            recipe
+            | {
+                "video_id": key,
+                "shot": shot,
+                "score": score,
+                "label_quality": None if np.isnan(quality) else quality,
+            }
+            for shot, (score, quality) in enumerate(
+                zip(detector.score(video), detector.label_quality(video), strict=True)
+            )
+        ]
+        store.write_rows("predictions", key, rows, recipe)
