@@ -1,5 +1,6 @@
 """One epoch's batches, drawn from videos that are read one at a time."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import torch
@@ -9,15 +10,16 @@ from clc_model.inputs import Shots, Widths, prepare, windows
 from clc_model.video import Video
 
 POOL_SHOTS = 16_000  # held at once: 160 MB of CLIP and PANN features
-MIN_BATCHES = 16  # a small library gets smaller batches, so that an epoch still takes several steps
+MIN_BATCHES = 16  # in an epoch, so that a small library is learned in as few epochs as a large one
+MIN_CROP_SHOTS = 8
 
 
 def epoch_batches(
     videos: Sequence[Video], widths: Widths, config: Config, generator: torch.Generator
 ) -> Iterator[list[Shots]]:
-    """Every window that holds a rated shot, once, in random batches of similar length."""
+    """Every window that holds a rated shot, or a crop of it, in random batches of similar length."""
     pool: list[Shots] = []
-    pooled_shots = 0
+    pooled_shots, small_library = 0, True
     for index in torch.randperm(len(videos), generator=generator).tolist():
         video = videos[index]
         shots = prepare(video, widths, config)
@@ -25,12 +27,28 @@ def epoch_batches(
         pool += [run for run in runs if run.rated.any()]
         pooled_shots += len(video)
         if pooled_shots >= POOL_SHOTS:
-            yield from _deal(pool, config.batch_windows, generator)
-            pool, pooled_shots = [], 0
-    yield from _deal(pool, max(1, min(config.batch_windows, len(pool) // MIN_BATCHES)), generator)
+            yield from _deal(pool, config.batch_windows, config, generator)
+            pool, pooled_shots, small_library = [], 0, False
+    size = config.batch_windows
+    if small_library and config.crop_shots:
+        pool *= math.ceil(MIN_BATCHES * size / len(pool))
+    elif small_library:
+        size = max(1, min(size, len(pool) // MIN_BATCHES))
+    yield from _deal(pool, size, config, generator)
 
 
-def _deal(pool: list[Shots], size: int, generator: torch.Generator) -> Iterator[list[Shots]]:
+def crop(run: Shots, most_shots: int, generator: torch.Generator) -> Shots:
+    """A random stretch of the run: up to `most_shots` and four fifths of it, with a rated shot inside."""
+    shots = len(run.labels)
+    size = min(most_shots, shots, max(MIN_CROP_SHOTS, shots * 4 // 5))
+    starts = run.rated.unfold(0, size, 1).any(dim=1).nonzero()
+    start = int(starts[torch.randint(len(starts), (), generator=generator)])
+    return run.cut(slice(start, start + size))
+
+
+def _deal(pool: list[Shots], size: int, config: Config, generator: torch.Generator) -> Iterator[list[Shots]]:
+    if config.crop_shots:
+        pool = [crop(run, config.crop_shots, generator) for run in pool]
     lengths = torch.tensor([len(run.labels) for run in pool])
     jitter = 1 + 0.3 * torch.rand(len(pool), generator=generator)
     batches = (lengths * jitter).argsort(descending=True).split(size) if pool else ()

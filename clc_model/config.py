@@ -1,7 +1,7 @@
 """The settings of a detector and of its training. Loads without torch."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -9,15 +9,19 @@ class Config:
     """Every field is a JSON scalar. The defaults are the `default` preset; docs/model.md explains each."""
 
     seed: int = 0
-    epochs: int = 15
+    epochs: int = 14
 
     centre: bool = True
-    window_shots: int | None = 256
+    position: bool = True
+    window_shots: int | None = 128
+    crop_shots: int | None = 32
 
     width: int = 32
     cross_propagation: bool = True
     correlation: Literal["sum", "mean"] = "mean"
-    dropout: float = 0.3
+    residual: bool = True
+    audio_gain: float = 0.3
+    dropout: float = 0.85
 
     loss: Literal["cross-entropy", "symmetric", "smoothed"] = "cross-entropy"
     cleaning: bool = True
@@ -26,12 +30,37 @@ class Config:
     consistency: float = 0.1
 
     optimiser: Literal["adamw", "sgd"] = "adamw"
-    learning_rate: float = 0.002
+    learning_rate: float = 0.001
     weight_decay: float = 0.1
     batch_windows: int = 8
     averaging: float = 0.98
 
-    median_radius: int = 1
+    median_radius: int = 4
+    shots_per_radius: int | None = 30
+
+    def __post_init__(self) -> None:
+        for name, kind in get_type_hints(Config).items():
+            if get_origin(kind) is Literal:
+                self._expect(name, getattr(self, name) in get_args(kind), f"one of {get_args(kind)}")
+        for name in (
+            "epochs",
+            "batch_windows",
+            "learning_rate",
+            "window_shots",
+            "crop_shots",
+            "shots_per_radius",
+        ):
+            self._expect(name, getattr(self, name) is None or getattr(self, name) > 0, "more than 0")
+        for name in ("seed", "audio_gain", "consistency", "weight_decay", "median_radius"):
+            self._expect(name, getattr(self, name) >= 0, "0 or more")
+        for name in ("dropout", "averaging"):
+            self._expect(name, 0 <= getattr(self, name) < 1, "a number in [0, 1)")
+        self._expect("clean_share", 0 < self.clean_share <= 1, "a number in (0, 1]")
+        self._expect("width", self.width > 0 and self.width % 2 == 0, "an even number above 0")
+
+    def _expect(self, name: str, holds: bool, expected: str) -> None:
+        if not holds:
+            raise ValueError(f"{name}: expected {expected}, got {getattr(self, name)!r}")
 
 
 PRESETS: dict[str, Config] = {
@@ -39,9 +68,13 @@ PRESETS: dict[str, Config] = {
     "paper": Config(
         epochs=50,
         centre=False,
+        position=False,
         window_shots=None,
+        crop_shots=None,
         width=512,
         correlation="sum",
+        residual=False,
+        audio_gain=1.0,
         dropout=0.0,
         clean_share=0.8,
         per_class=False,
@@ -52,6 +85,7 @@ PRESETS: dict[str, Config] = {
         batch_windows=4,
         averaging=0.0,
         median_radius=9,
+        shots_per_radius=None,
     ),
 }
 

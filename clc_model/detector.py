@@ -13,7 +13,7 @@ from safetensors.torch import save
 from clc_model.config import Config
 from clc_model.inputs import Widths, pad, prepare, windows
 from clc_model.network import Network
-from clc_model.smoothing import median_filter
+from clc_model.smoothing import median_filter, radius_for
 from clc_model.video import UNRATED, Video
 
 METADATA_KEY = "clc-detector-1"
@@ -29,22 +29,31 @@ class Detector:
 
     def score(self, video: Video) -> NDArray[np.float32]:
         """(T,) in [0, 1]; higher is more of a highlight. The video's labels are not read."""
-        return median_filter(self._probabilities(video)[0], self.config.median_radius)
+        (joint,) = self._probabilities(video, joint_only=True)
+        return median_filter(joint, radius_for(len(video), self.config))
 
     def label_quality(self, video: Video) -> NDArray[np.float32]:
-        """(T,) in [0, 1]; low where the cleaner distrusts the label, NaN where there is none."""
-        joint, *unimodal = self._probabilities(video)
-        belief = np.where(video.has_audio, np.mean(unimodal, axis=0), unimodal[0]) if unimodal else joint
+        """(T,) in [0, 1]; low where the cleaner distrusts the label, NaN where there is none.
+
+        It is the probability that the uni-modal branches give the label; in CLC−, that its one branch does.
+        """
+        joint, *unimodal = self._probabilities(video, joint_only=False)
+        belief = (
+            np.where(self.network.widths.heard(video), np.mean(unimodal, axis=0), unimodal[0])
+            if unimodal
+            else joint
+        )
         quality = np.where(video.labels == 1, belief, 1 - belief)
         return np.where(video.labels == UNRATED, np.nan, quality).astype(np.float32)
 
     @torch.inference_mode()
-    def _probabilities(self, video: Video) -> NDArray[np.float32]:
+    def _probabilities(self, video: Video, *, joint_only: bool) -> NDArray[np.float32]:
         """(branches, T), the multi-modal branch first: the mean over windows that overlap by half."""
         shots = prepare(video, self.network.widths, self.config)
         spans = windows(len(video), self.config.window_shots, overlap=2)
         batch = pad([shots.cut(span) for span in spans], next(self.network.parameters()).device)
-        logits = torch.stack([branch for branch in self.network(batch) if branch is not None], dim=1)
+        branches = self.network(batch, joint_only=joint_only)
+        logits = torch.stack([branch for branch in branches if branch is not None], dim=1)
         total, count = torch.zeros(logits.shape[1], len(video)), torch.zeros(len(video))
         for span, probabilities in zip(spans, logits.sigmoid().cpu(), strict=True):
             total[:, span] += probabilities

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from clc_model.config import Config
 from clc_model.video import UNRATED, Video
+
+POSITION_WIDTH = 7
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,10 @@ class Widths:
             raise ValueError(f"visual: expected width {self.visual}, got {video.visual.shape[1]}")
         if self.audio and video.has_audio.any() and video.audio.shape[1] != self.audio:
             raise ValueError(f"audio: expected width {self.audio}, got {video.audio.shape[1]}")
+
+    def heard(self, video: Video) -> NDArray[np.bool_]:
+        """The shots whose sound the model can use."""
+        return video.has_audio & (self.audio > 0)
 
 
 class Shots(NamedTuple):
@@ -41,28 +49,36 @@ class Shots(NamedTuple):
         return Shots(*(field[window] for field in self))
 
 
-def normalise(features: Tensor, *, centre: bool) -> Tensor:
+def normalise(features: NDArray[np.float32], *, centre: bool) -> NDArray[np.float32]:
     """Scale each shot to a root mean square of 1, after taking away the video's mean if `centre`."""
-    if centre:
-        features = features - features.mean(dim=0)
-    size = torch.linalg.vector_norm(features, dim=1, keepdim=True) / features.shape[1] ** 0.5
-    return features / size.clamp(min=1e-4)
+    features = np.subtract(features, features.mean(axis=0) if centre else 0, dtype=np.float32)
+    size = np.sqrt(np.vecdot(features, features) / features.shape[1])
+    features /= np.maximum(size, 1e-4)[:, None]
+    return features
+
+
+def position_features(shots: int) -> Tensor:
+    """(T, POSITION_WIDTH): five broad bumps along the video, and nearness to its first and last shot."""
+    shot = torch.arange(shots)[:, None]
+    bumps = torch.exp(-(((shot + 0.5) / shots - torch.linspace(0, 1, POSITION_WIDTH - 2)) ** 2) / 0.06)
+    edge = torch.exp(-shot.clamp(max=40) / 2)
+    features = torch.cat([bumps, edge, edge.flip(0)], dim=1)
+    return 3 * (features - features.mean(dim=0))  # about as large as the normalised features
 
 
 def prepare(video: Video, widths: Widths, config: Config) -> Shots:
     widths.check(video)
-    heard = torch.tensor(video.has_audio) & (widths.audio > 0)
-    audio = torch.zeros(len(video), max(widths.audio, 1))
+    heard = widths.heard(video)
+    audio = np.zeros((len(video), max(widths.audio, 1)), dtype=np.float32)
     if heard.any():
-        sound = torch.from_numpy(video.audio[video.has_audio]).float()
-        audio[heard] = normalise(sound, centre=config.centre)
-    labels = torch.tensor(video.labels)
+        audio[heard] = normalise(video.audio[heard], centre=config.centre)
+    labels = torch.from_numpy(video.labels.copy())
     return Shots(
-        visual=normalise(torch.tensor(video.visual, dtype=torch.float32), centre=config.centre),
-        audio=audio,
-        position=(torch.arange(len(video)) + 0.5) / len(video),
+        visual=torch.from_numpy(normalise(video.visual, centre=config.centre)),
+        audio=torch.from_numpy(audio),
+        position=position_features(len(video)),
         present=torch.ones(len(video), dtype=torch.bool),
-        heard=heard,
+        heard=torch.from_numpy(heard),
         rated=labels != UNRATED,
         labels=(labels == 1).float(),
     )

@@ -28,7 +28,7 @@ def fit(
     A checkpoint is used only if it has this `fingerprint` of the data and settings.
     """
     state = _resume(checkpoint, fingerprint)
-    if state:
+    if state and len(state["curves"]) <= learner.config.epochs:
         learner.load_state_dict(state["learner"])
     else:
         state = {"fingerprint": fingerprint, "curves": []}

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from clc_model.config import Config
-from clc_model.inputs import Shots, Widths
+from clc_model.inputs import POSITION_WIDTH, Shots, Widths
 from clc_model.layers import BiLSTM, dropout, initialise
 from clc_model.propagation import CrossPropagation
 
@@ -32,13 +32,18 @@ class Body(nn.Module):
         self.config = config
         self.visual = projection(widths.visual, config.width)
         self.audio = projection(max(widths.audio, 1), config.width)
+        if config.position:
+            self.position = nn.Linear(POSITION_WIDTH, config.width)
         if config.cross_propagation:
-            self.to_visual = CrossPropagation(config.width, config.correlation)
-            self.to_audio = CrossPropagation(config.width, config.correlation)
+            self.to_visual = CrossPropagation(config.width, config.correlation, residual=config.residual)
+            self.to_audio = CrossPropagation(config.width, config.correlation, residual=config.residual)
 
     def forward(self, shots: Shots, generator: torch.Generator | None) -> tuple[Tensor, Tensor]:
         visual = self.visual(dropout(shots.visual, self.config.dropout, generator))
         audio = self.audio(dropout(shots.audio, self.config.dropout, generator))
+        if self.config.position:
+            position = self.position(shots.position)
+            visual, audio = visual + position, audio + position
         if self.config.cross_propagation:
             visual, audio = (
                 self.to_visual(visual, shots.present, audio, shots.heard),
@@ -71,10 +76,12 @@ class Network(nn.Module):
         self.to_empty(device="cpu")
         initialise(self, torch.Generator().manual_seed(config.seed))
 
-    def forward(self, shots: Shots, generator: torch.Generator | None = None) -> Logits:
+    def forward(
+        self, shots: Shots, generator: torch.Generator | None = None, *, joint_only: bool = False
+    ) -> Logits:
         """`generator` drives dropout; leave it out to score."""
         visual, audio = self.body(shots, generator)
-        joint = self.joint(torch.cat([visual, audio], dim=-1), shots.present)
-        if not self.config.cleaning:
+        joint = self.joint(torch.cat([visual, self.config.audio_gain * audio], dim=-1), shots.present)
+        if joint_only or not self.config.cleaning:
             return Logits(joint)
         return Logits(joint, self.visual(visual, shots.present), self.audio(audio, shots.present))

@@ -38,9 +38,9 @@ def connection_strength(correlation: Tensor, known: Tensor, reduce: Literal["sum
 class CrossPropagation(nn.Module):
     """Enriches one modality from its own other shots and from the other modality."""
 
-    def __init__(self, width: int, reduce: Literal["sum", "mean"]) -> None:
+    def __init__(self, width: int, reduce: Literal["sum", "mean"], *, residual: bool) -> None:
         super().__init__()
-        self.reduce = reduce
+        self.reduce, self.residual = reduce, residual
         self.within, self.across = Attention(width), Attention(width)
         self.fuse = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU())
 
@@ -48,4 +48,5 @@ class CrossPropagation(nn.Module):
         """Equations 7 and 8: f(x, self-attended x, strength × cross-attended x)."""
         strength = connection_strength(cross_correlation(x, other), other_known, self.reduce)
         parts = [x, self.within(x, x, known), strength * self.across(x, other, other_known)]
-        return self.fuse(torch.cat(parts, dim=-1))
+        fused = self.fuse(torch.cat(parts, dim=-1))
+        return x + fused / 2 if self.residual else fused

@@ -4,6 +4,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from clc_model.config import Config
+
+
+def radius_for(shots: int, config: Config) -> int:
+    """The paper's k, which a short video gets only in proportion to its length."""
+    if config.shots_per_radius is None:
+        return config.median_radius
+    return min(config.median_radius, shots // config.shots_per_radius)
+
 
 def median_filter(scores: NDArray[np.float32], radius: int) -> NDArray[np.float32]:
     """Equation 16: the median of 2k + 1 shots, k being `radius`. The first and last k keep their scores."""

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -43,7 +43,8 @@ def train(
     """Train, and keep the epoch with the best mAP on `validation`; with no positive there, the last.
 
     Videos are read one at a time, once an epoch. `checkpoint` is written after each epoch, and resumed from
-    if it was made from the same videos and settings. `on_epoch` gets each new entry of the curves.
+    if it was made from the same videos and settings (`epochs` may have grown).
+    `on_epoch` gets each new entry of the curves.
     `observe` adds its own measurements to that entry, and has no say in the training.
     """
     widths, digest = _survey(training)
@@ -69,7 +70,7 @@ def train(
         learner,
         run_epoch,
         select_by="validation_map",
-        fingerprint=f"{config} {learner.device.type} {digest}",
+        fingerprint=f"{replace(config, epochs=1)} {learner.device.type} {digest}",
         checkpoint=checkpoint,
         on_epoch=on_epoch,
     )
