@@ -1,26 +1,31 @@
 """The flow `build-movielights`: from a library to a store, and on to training and evaluation."""
 
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from prefect import flow
 
 from flows import stages
 from flows.learn import evaluate_clc, train_clc
-from flows.progress import progress_bar, say
+from flows.stages import say
 from storage.errors import BadFileError, MovieLightsError, UsageError
 from tasks.evaluation import Evaluation
 from tasks.plan import Job, Plan
+from tasks.progress import by_shares, progress_bar
 from tasks.project import open_project
 from tasks.register import register_annotations, register_videos
 from tasks.settings import AudioEncoderName
 from tasks.splits import check_split_titles, store_splits
 from tasks.training import NothingToTrainOnError, is_trained, training_recipe
+
+if TYPE_CHECKING:
+    from tasks.ingest import Ingester
 
 
 @dataclass
@@ -124,7 +129,7 @@ def _update_store(plan: Plan, yes: bool) -> BuildReport:
     return report
 
 
-def _load_networks(plan: Plan) -> Any:
+def _load_networks(plan: Plan) -> "Ingester | None":
     """All that the run will need, so that missing weights stop it before any decoding."""
     if not plan.sound() and not plan.pictures():
         return None
@@ -138,20 +143,18 @@ def _load_networks(plan: Plan) -> Any:
     return ingester
 
 
-def _run(stage: Any, jobs: list[Job], plan: Plan, report: BuildReport, ingester: Any = None) -> None:
+def _run(stage: Any, jobs: list[Job], plan: Plan, report: BuildReport, ingester: "Ingester | None" = None) -> None:
     """Run a task for each job. A bad file is noted and dropped from the plan, and the others go on."""
     if not jobs:
         return
+    sizes = [job.entry.size if ingester else 1 for job in jobs]
+    stopping = threading.Event()
 
-    def run_one(job: Job, advance: Callable[[float], None]) -> bool:
-        size, shown = sizes[job.entry.video_id], 0.0
-
+    def run_one(job: Job, show: Callable[[float], None]) -> None:
         def on_progress(share: float) -> None:
-            nonlocal shown
-            if stopping:
-                raise InterruptedError
-            advance(size * (min(share, 1) - shown))
-            shown = min(share, 1)
+            if stopping.is_set():
+                raise InterruptedError("the run was stopped")
+            show(share)
 
         try:
             stage(plan, job, *([ingester, on_progress] if ingester else []))
@@ -160,20 +163,20 @@ def _run(stage: Any, jobs: list[Job], plan: Plan, report: BuildReport, ingester:
             report.failed[job.entry.path] = str(error)
             if stage is stages.pictures:
                 plan.give_up(job.entry)
-        on_progress(1)
-        return job.entry.path not in report.failed
+        show(1)
 
-    sizes = {job.entry.video_id: job.entry.size if ingester else 1 for job in jobs}
-    title = f"{stage.name.capitalize()}: {len(jobs)} video{'s' * (len(jobs) > 1)}"
-    stopping = False
-    with (
-        progress_bar(title, sum(sizes.values())) as advance,
-        ThreadPoolExecutor(ingester.readers if ingester else 1) as pool,
-    ):
+    say(f"{stage.name.capitalize()}: {len(jobs)} video{'s' * (len(jobs) > 1)}")
+    with progress_bar(sum(sizes)) as advance, ThreadPoolExecutor(ingester.readers if ingester else 1) as pool:
         try:
-            futures = [pool.submit(copy_context().run, run_one, job, advance) for job in jobs]
-            if done := sum(future.result() for future in futures):
-                report.done[stage.name] = done
+            # Each thread takes a copy of the context, from which Prefect knows the flow that a task belongs to.
+            futures = [
+                pool.submit(copy_context().run, run_one, job, by_shares(advance, size))
+                for job, size in zip(jobs, sizes, strict=True)
+            ]
+            for future in as_completed(futures):
+                future.result()
         finally:
-            stopping = True
+            stopping.set()
             pool.shutdown(cancel_futures=True)
+    if done := sum(job.entry.path not in report.failed for job in jobs):
+        report.done[stage.name] = done

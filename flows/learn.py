@@ -6,12 +6,12 @@ from typing import Literal
 
 from prefect import flow
 
-from flows.progress import progress_bar, say
-from flows.stages import step
+from flows.stages import say, step
 from storage.models import StoredModel, model_in_use
 from storage.store import Recipe, Store, digest
 from tasks import training
 from tasks.evaluation import Evaluation, evaluate
+from tasks.progress import progress_bar
 from tasks.settings import settings_of
 
 
@@ -73,12 +73,11 @@ def evaluate_clc(store: Path, device: str | None = None) -> Evaluation:
 @step(name="train", task_run_name="train")
 def _train(store: Store, recipe: Recipe, device: str) -> None:
     videos = sum(movie["role"] == "train" for movie in recipe["movies"])
-    with progress_bar(f"Training: {videos} video{'s' * (videos > 1)}", recipe["config"]["epochs"]) as advance:
+    say(f"Training: {videos} video{'s' * (videos > 1)}")
+    with progress_bar(recipe["config"]["epochs"]) as advance:
         training.train_model(store, recipe, device, lambda _: advance(1))
 
 
 def _predict_missing(store: Store, model: StoredModel, device: str) -> None:
     if recipes := training.predictions_left(store, model):
-        step(training.store_predictions, name="predict", task_run_name="predict")(
-            store, model, recipes, device
-        )
+        step(training.store_predictions, name="predict", task_run_name="predict")(store, model, recipes, device)

@@ -27,7 +27,11 @@ def serve(project: Project, port: int, on_ready: Callable[[str, list[str]], None
     """Run until interrupted. `on_ready` is given the server's API address and the deployments' names."""
     store = {"store": str(project.store.path), "device": options.get("device")}
     library = {"library": str(project.library), "overlay": project.overlay and str(project.overlay)}
-    served = {build_movielights: library | store | options, train_clc: store, evaluate_clc: store}
+    served: dict[Any, dict[str, Any]] = {
+        build_movielights: library | store | options,
+        train_clc: store,
+        evaluate_clc: store,
+    }
     with _server(port) as address:
         deployments: list[Any] = [
             each.to_deployment("default", parameters=parameters, entrypoint_type=EntrypointType.MODULE_PATH)
@@ -68,9 +72,7 @@ def _server(port: int) -> Iterator[str]:
         "PREFECT_API_URL": f"{origin}/api",
     }
     # In a session of its own, so that Ctrl-C leaves it up while the deployments shut down.
-    with subprocess.Popen(
-        command, env=variables, stdout=subprocess.DEVNULL, start_new_session=True
-    ) as server:
+    with subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL, start_new_session=True) as server:
         try:
             _wait_until_up(f"{origin}/api", server)
             with temporary_settings({PREFECT_API_URL: f"{origin}/api"}):

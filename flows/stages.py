@@ -4,19 +4,26 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from prefect import task
+from prefect import get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
 from tasks.catalogue import take_catalogue
 from tasks.features import store_pictures, store_scenes, store_sound
 from tasks.labels import store_labels
 from tasks.plan import Job, Plan
+from tasks.progress import console
 from tasks.project import Project
 
 if TYPE_CHECKING:
     from tasks.ingest import Ingester
 
 step = partial(task, cache_policy=NO_CACHE, persist_result=False)
+
+
+def say(message: str) -> None:
+    """On the terminal, and in the run's log in Prefect."""
+    get_run_logger().info("%s", message)
+    console.print(message)
 
 
 @step(task_run_name="scan")

@@ -12,7 +12,7 @@ for _package in ("storage", "clc_model", "tasks", "flows"):
 del sys.path[0]
 
 if TYPE_CHECKING:
-    from movielights.api import Film, FeatureStore, predict
+    from movielights.api import FeatureStore, Film, predict
     from movielights.dataset import FilmDataset
     from storage.errors import MovieLightsError
 
@@ -23,7 +23,5 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that the command line starts at once and only `FilmDataset` loads torch."""
     if name not in __all__:
         raise AttributeError(f"module 'movielights' has no attribute {name!r}")
-    module = {"FilmDataset": "movielights.dataset", "MovieLightsError": "storage.errors"}.get(
-        name, "movielights.api"
-    )
+    module = {"FilmDataset": "movielights.dataset", "MovieLightsError": "storage.errors"}.get(name, "movielights.api")
     return getattr(importlib.import_module(module), name)

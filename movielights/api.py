@@ -50,9 +50,7 @@ class FeatureStore:
         self._store = Store.open(path)
         self.path = self._store.path
         encoders = self._store.manifest()["encoders"]
-        self._movies = {
-            movie.video_id: movie for movie in stored_movies(self._store) if movie.encoders == encoders
-        }
+        self._movies = {movie.video_id: movie for movie in stored_movies(self._store) if movie.encoders == encoders}
 
     def __reduce__(self) -> tuple[type["FeatureStore"], tuple[Path]]:
         return FeatureStore, (self.path,)
@@ -95,14 +93,11 @@ class FeatureStore:
     def _by_title(self, title: str) -> Movie:
         found = [movie for movie in self._movies.values() if movie.title.casefold() == title.casefold()]
         if len(found) > 1:
-            raise UsageError(
-                f"{title!r} has several videos. Name one: {', '.join(each.video_id for each in found)}."
-            )
+            raise UsageError(f"{title!r} has several videos. Name one: {', '.join(each.video_id for each in found)}.")
         if not found:
             nearest = difflib.get_close_matches(title, {movie.title for movie in self._movies.values()}, 1, 0)
             raise UsageError(
-                f"The store has no film {title!r}."
-                + "".join(f" The nearest is {each!r}." for each in nearest)
+                f"The store has no film {title!r}." + "".join(f" The nearest is {each!r}." for each in nearest)
             )
         return found[0]
 

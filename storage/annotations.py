@@ -45,9 +45,7 @@ class Timebase:
         if not (clock := _CLOCK.fullmatch(text)):
             raise ValueError(f"{text!r} is not a time: write seconds, 1:02:03.5 or a timecode")
         if re.fullmatch(r"[1-9]\d?,\d{3}", text):
-            raise ValueError(
-                f"the comma in {text!r} could mark decimals or thousands: use a point, or neither"
-            )
+            raise ValueError(f"the comma in {text!r} could mark decimals or thousands: use a point, or neither")
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return hours * 3600 + minutes * 60 + seconds
 
@@ -70,9 +68,7 @@ def read_annotations(path: Path, timebase: Timebase) -> list[Annotation]:
         try:
             if any(cells[len(header) :]):
                 raise ValueError("it has more cells than the header")
-            annotations.append(
-                _annotation(dict(zip(header, cells, strict=False)), "highlight" in header, timebase)
-            )
+            annotations.append(_annotation(dict(zip(header, cells, strict=False)), "highlight" in header, timebase))
         except ValueError as error:
             raise BadFileError(f"line {line}: {error}") from error
     if "highlight" not in header:

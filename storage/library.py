@@ -7,11 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
-VIDEO_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in re.split(
-        " ", "3gp asf avi divx dv flv m2t m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts vob webm wmv"
-    )
+_VIDEO_SUFFIX = re.compile(
+    r"\.(3gp|asf|avi|divx|dv|flv|m2t|m2ts|m4v|mkv|mov|mp4|mpeg|mpg|mts|mxf|ogv|ts|vob|webm|wmv)", re.IGNORECASE
 )
 _EXTRAS = r"behind ?the ?scenes|deleted(?: ?scenes?)?|featurettes?|interviews?|samples?|extras?|theme"
 _EXTRAS_FOLDER = re.compile(f"{_EXTRAS}|backdrops|bonus", re.IGNORECASE)
@@ -39,12 +36,12 @@ class Film:
 
 @dataclass
 class Library:
-    """What a library holds. `inbox` has the trailers whose film is unknown, `skipped` a reason per file."""
+    """What a library holds. `inbox` has the trailers whose film is unknown, and the rest a reason per file."""
 
     films: list[Film] = field(default_factory=list)
     inbox: list[Path] = field(default_factory=list)
     skipped: dict[Path, str] = field(default_factory=dict)
-    unreadable: dict[Path, str] = field(default_factory=dict)
+    unusable: dict[Path, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -71,7 +68,7 @@ def _files(top: Path, library: Library) -> Iterator[Path]:
     """Every file under `top`, following links but entering no folder twice."""
 
     def note(error: OSError) -> None:
-        library.unreadable[Path(error.filename)] = f"the folder cannot be read: {error.strerror}"
+        library.unusable[Path(error.filename)] = f"the folder cannot be read: {error.strerror}"
 
     entered: set[Path] = set()
     for name, folders, files in os.walk(top, onerror=note, followlinks=True):
@@ -95,7 +92,7 @@ def _sort_file(path: Path, place: PurePath, folders: dict[PurePath, _Folder], li
 
     if path.name.lower().endswith("highlights.csv"):
         folders[home].annotations[path.name.lower().removesuffix("highlights.csv").rstrip("-._ ")] = path
-    elif path.suffix.lower() not in VIDEO_SUFFIXES:
+    elif not _VIDEO_SUFFIX.fullmatch(path.suffix):
         if path.suffix.lower() in {".iso", ".img", ".strm", ".m3u", ".m3u8"}:
             library.skipped[path] = "disc images and playlists are not read"
     elif place.parts and place.parts[0].lower() == "inbox":
@@ -111,8 +108,7 @@ def _sort_file(path: Path, place: PurePath, folders: dict[PurePath, _Folder], li
 def _holds_extras(place: PurePath, folders: dict[PurePath, _Folder]) -> bool:
     beside_film = bool(place.parent.name and folders[place.parent].movies)
     return bool(
-        _EXTRAS_FOLDER.fullmatch(place.name)
-        or (beside_film and _EXTRAS_FOLDER_BESIDE_FILM.fullmatch(place.name))
+        _EXTRAS_FOLDER.fullmatch(place.name) or (beside_film and _EXTRAS_FOLDER_BESIDE_FILM.fullmatch(place.name))
     )
 
 
@@ -129,7 +125,7 @@ def _gather_films(folder: _Folder, name: str | None, library: Library) -> None:
 
     used = {file for film in films.values() for file in film.movies.values()}
     for file in set(folder.annotations.values()) - used:
-        library.skipped[file] = "it is not clear which video it is about: call it VIDEO.highlights.csv"
+        library.unusable[file] = "it is not clear which video it is about: call it VIDEO.highlights.csv"
 
     for trailer in folder.trailers:
         named = [title for title in films if trailer.stem.lower().startswith(title.lower())]

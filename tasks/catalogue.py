@@ -64,7 +64,7 @@ def take_catalogue(project: Project) -> Catalogue:
         )
     _apply_settings(library, project.settings)
     stored = {row["video_id"]: row for row in project.store.read_all("videos").to_pylist()}
-    catalogue = Catalogue(stored, skipped=library.skipped, failed=library.unreadable)
+    catalogue = Catalogue(stored, skipped=library.skipped, failed=library.unusable)
     paths = [*library.inbox, *(path for film in library.films for path in (*film.movies, *film.trailers))]
     ids = _identify(paths, catalogue)
 
@@ -101,9 +101,7 @@ def _apply_settings(library: Library, settings: Settings) -> None:
     for pattern, title in settings.assign.items():
         homes = [film for film in library.films if names(title, title=film.title)]
         if len(homes) != 1:
-            raise UsageError(
-                f"`assign` sends {pattern!r} to {title!r}, and {len(homes)} films have that title."
-            )
+            raise UsageError(f"`assign` sends {pattern!r} to {title!r}, and {len(homes)} films have that title.")
         for trailers in [library.inbox, *(film.trailers for film in library.films if film is not homes[0])]:
             homes[0].trailers += [path for path in trailers if names(pattern, path=path)]
             trailers[:] = [path for path in trailers if not names(pattern, path=path)]

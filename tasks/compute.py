@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -29,10 +30,15 @@ def choose_devices(name: str) -> list[torch.device]:
     return choices[name]
 
 
-def whole_device(name: str) -> str:
-    """The first device of a `device` setting, for a single model that may use every core."""
-    torch.set_num_threads(usable_cores())
-    return str(choose_devices(name)[0])
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """Let torch spread an operation over at most this many cores."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(max(1, min(count, usable_cores())))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def best_precision(device: torch.device) -> torch.dtype:
@@ -59,9 +65,7 @@ class Compute:
     def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         return self._pool.submit(work, item)
 
-    def map(
-        self, work: Callable[[Item], Result], items: Iterable[Item], *, ahead: int = 8
-    ) -> Iterator[Result]:
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item], *, ahead: int = 8) -> Iterator[Result]:
         """`work` on each item in the pool, in order, holding no more than `ahead` items at a time."""
         pending: deque[Future[Result]] = deque()
         for item in items:
@@ -75,9 +79,7 @@ class Compute:
         return tensor.pin_memory().to(self.device, non_blocking=True) if self.on_gpu else tensor
 
 
-def in_fitting_batches(
-    embed: Callable[[Sequence[Item]], torch.Tensor], items: Sequence[Item]
-) -> torch.Tensor:
+def in_fitting_batches(embed: Callable[[Sequence[Item]], torch.Tensor], items: Sequence[Item]) -> torch.Tensor:
     """`embed(items)`, with a row per item, in halves for as long as the device runs out of memory."""
     try:
         return embed(items)

@@ -28,9 +28,7 @@ def stored_movies(store: Store) -> list[Movie]:
     roles = {row["film_id"]: row["role"] for row in store.read_all("splits").to_pylist()}
     return [
         Movie(row["video_id"], row["film_id"], row["title"], roles.get(row["film_id"]), encoders)
-        for row in store.read_all("videos")
-        .sort_by([("title", "ascending"), ("path", "ascending")])
-        .to_pylist()
+        for row in store.read_all("videos").sort_by([("title", "ascending"), ("path", "ascending")]).to_pylist()
         if row["kind"] == "movie" and row["in_library"] and (encoders := encoders_of(store, row["video_id"]))
     ]
 

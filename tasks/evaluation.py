@@ -19,28 +19,27 @@ _TOP_MOMENTS = 10
 _CUT_RATE_WINDOW_S = 30.0
 
 
-class FilmScore(BaseModel):
-    """Average precision, in percent, of the model and of three baselines; and the precision of the top moments."""
+class Figures(BaseModel):
+    """In percent: the average precision of three baselines, and the precision of the model's top ten scenes."""
 
-    title: str
-    film_id: str
-    ap: float
     chance: float
     loudness: float
     cut_rate: float
     top_ten_precision: float
 
 
-class Score(BaseModel):
-    """Means over the films, in percent. One film gives no interval."""
+class FilmScore(Figures):
+    title: str
+    film_id: str
+    ap: float
+
+
+class Score(Figures):
+    """Means over the films. One film gives no interval."""
 
     films: int
     map: float
     interval_95: tuple[float, float] | None
-    chance: float
-    loudness: float
-    cut_rate: float
-    top_ten_precision: float
     per_film: list[FilmScore]
 
 
@@ -110,9 +109,7 @@ def _score(
     per_film = []
     for film_id, movies in films.items():
         labelled = {
-            movie.video_id: labels
-            for movie in movies
-            if (labels := labels_of(store, movie.video_id)) is not None
+            movie.video_id: labels for movie in movies if (labels := labels_of(store, movie.video_id)) is not None
         }
         if any((labels == 1).any() for labels in labelled.values()):
             shots = _read_shots(store, labelled)
@@ -129,10 +126,7 @@ def _score(
             )
     if not per_film:
         return None
-    means = {
-        name: float(np.mean([getattr(film, name) for film in per_film]))
-        for name in ("ap", "chance", "loudness", "cut_rate", "top_ten_precision")
-    }
+    means = {name: float(np.mean([getattr(film, name) for film in per_film])) for name in ("ap", *Figures.model_fields)}
     interval = bootstrap_interval([film.ap for film in per_film]) if len(per_film) > 1 else None
     return Score(films=len(per_film), map=means.pop("ap"), interval_95=interval, per_film=per_film, **means)
 
@@ -178,13 +172,8 @@ def _agreement(store: Store, movies: list[Movie]) -> float | None:
     """Cohen's kappa on the shots that two annotators both rated, averaged over pairs and videos."""
     kappas = []
     for key in (movie.video_id for movie in movies if store.has("annotations", movie.video_id)):
-        for pair in combinations(
-            verdicts_by_annotator(store.read("annotations", key), shot_edges_s(store, key)), 2
-        ):
+        for pair in combinations(verdicts_by_annotator(store.read("annotations", key), shot_edges_s(store, key)), 2):
             first, second = np.array(pair)[:, (np.array(pair) != UNRATED).all(axis=0)]
-            if (
-                len(first)
-                and (by_luck := first.mean() * second.mean() + (1 - first.mean()) * (1 - second.mean())) < 1
-            ):
+            if len(first) and (by_luck := first.mean() * second.mean() + (1 - first.mean()) * (1 - second.mean())) < 1:
                 kappas.append((np.mean(first == second) - by_luck) / (1 - by_luck))
     return float(np.mean(kappas)) if kappas else None

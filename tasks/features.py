@@ -17,9 +17,7 @@ if TYPE_CHECKING:
     from tasks.ingest import Ingester, OnProgress
 
 
-def store_pictures(
-    store: Store, job: Job, ingester: "Ingester", settings: Settings, on_progress: "OnProgress"
-) -> None:
+def store_pictures(store: Store, job: Job, ingester: "Ingester", settings: Settings, on_progress: "OnProgress") -> None:
     entry, key = job.entry, job.entry.video_id
     video = probe(entry.path)
     accept_short = any(names(each, title=entry.title, path=entry.path) for each in settings.accept_short)
@@ -34,9 +32,7 @@ def store_pictures(
         vars(shot) | {"video_id": key, "shot": number, "encoder": job.recipe["encoder"]}
         for number, shot in enumerate(pictures.shots)
     ]
-    blocks = [
-        {"video_id": key, "times_s": times_s, "pixels": pixels} for times_s, pixels in pictures.fingerprints
-    ]
+    blocks = [{"video_id": key, "times_s": times_s, "pixels": pixels} for times_s, pixels in pictures.fingerprints]
     store.write_rows("shots", key, shots, job.recipe)
     store.write_rows("visual_features", key, shots, job.recipe)
     store.write_rows("fingerprints", key, blocks, job.recipe)
@@ -67,9 +63,7 @@ def store_sound(store: Store, job: Job, ingester: "Ingester", on_progress: "OnPr
 def store_scenes(store: Store, job: Job) -> None:
     key = job.entry.video_id
     edges_s = shot_edges_s(store, key)
-    firsts = find_scenes(
-        as_matrix(store.read("visual_features", key, ["embedding"])["embedding"]), np.diff(edges_s)
-    )
+    firsts = find_scenes(as_matrix(store.read("visual_features", key, ["embedding"])["embedding"]), np.diff(edges_s))
     bounds_s = edges_s[[*firsts, -1]]
     columns = {"scene": range(len(firsts)), "start_s": bounds_s[:-1], "end_s": bounds_s[1:]}
     store.write("scenes", key, columns | {"video_id": [key] * len(firsts)}, job.recipe)

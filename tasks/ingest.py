@@ -5,7 +5,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import Literal
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,7 +22,7 @@ from tasks.networks.transnet import TransNet
 from tasks.pictures import Pictures, analyse_pictures
 from tasks.settings import AudioEncoderName, Settings
 from tasks.sound import AudioEncoder, ShotSounds, embed_sound
-from tasks.weights import clip_weights, panns_weights
+from tasks.weights import audio_encoder_id, clip_weights, panns_weights, visual_encoder_id
 
 Pace = Literal["reading", "decoding", "the models"]
 OnProgress = Callable[[float], None]
@@ -28,6 +30,16 @@ OnProgress = Callable[[float], None]
 
 _LEAST_SHARE_DECODED = 0.95
 _SLACK_S = 0.5  # so that a very short video is not refused over a frame or two
+
+
+# A process loads each network once per device. Weights are known by their hash as well as their path.
+_compute = cache(Compute)
+_transnet = cache(TransNet)
+
+
+@cache
+def _network(kind: type[Clip] | type[Panns], weights: Path, encoder_id: str, compute: Compute) -> Any:
+    return kind(weights, compute)
 
 
 class _Worker:
@@ -46,9 +58,7 @@ class Ingester:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._workers = [
-            _Worker(Compute(device, settings.precision)) for device in choose_devices(settings.device)
-        ]
+        self._workers = [_Worker(_compute(device, settings.precision)) for device in choose_devices(settings.device)]
         self._lock = threading.Lock()
         self._working_s = self._waiting_s = 0.0
         self._decoders_started_s = _children_cpu_s()
@@ -56,14 +66,16 @@ class Ingester:
         self.readers = settings.readers or min(16, max(2, 2 * len(self._workers), usable_cores() // 3))
 
     def load_picture_networks(self) -> None:
-        weights = clip_weights(self._settings)
+        weights, encoder_id = clip_weights(self._settings), visual_encoder_id(self._settings)
         for worker in self._workers:
-            worker.transnet, worker.clip = TransNet(worker.compute), Clip(weights, worker.compute)
+            worker.transnet = _transnet(worker.compute)
+            worker.clip = _network(Clip, weights, encoder_id, worker.compute)
 
     def load_audio_encoder(self, name: AudioEncoderName) -> None:
         weights = panns_weights(self._settings) if name == "panns" else None
+        encoder_id = audio_encoder_id(name, self._settings)
         for worker in self._workers:
-            worker.audio_encoder = Panns(weights, worker.compute) if weights else LogMel()
+            worker.audio_encoder = _network(Panns, weights, encoder_id, worker.compute) if weights else LogMel()
 
     def pictures(
         self,
@@ -73,7 +85,7 @@ class Ingester:
         accept_short: bool = False,
         on_progress: OnProgress = lambda _: None,
     ) -> Pictures:
-        with self._worker() as worker, closing(decode_picture(video)) as frames:
+        with self._worker() as worker, closing(decode_picture(video, worker.compute.device.index)) as frames:
             pictures = analyse_pictures(
                 self._timed(frames),
                 worker.transnet,
@@ -92,9 +104,7 @@ class Ingester:
             )
         return pictures
 
-    def sound(
-        self, video: Probe, edges_s: np.ndarray, on_progress: OnProgress = lambda _: None
-    ) -> ShotSounds:
+    def sound(self, video: Probe, edges_s: np.ndarray, on_progress: OnProgress = lambda _: None) -> ShotSounds:
         with self._worker() as worker:
             return embed_sound(
                 video,

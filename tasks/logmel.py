@@ -29,9 +29,7 @@ class LogMel:
         return np.hstack([level, np.sqrt(np.maximum(square - level**2, 0)), change, peaks[:, :_BANDS]])
 
     def _statistics(self, piece: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        windows = np.lib.stride_tricks.sliding_window_view(np.pad(piece, _WINDOW // 2, "reflect"), _WINDOW)[
-            ::_HOP
-        ]
+        windows = np.lib.stride_tricks.sliding_window_view(np.pad(piece, _WINDOW // 2, "reflect"), _WINDOW)[::_HOP]
         # einsum, because a matrix product would wake a second pool of threads.
         power = np.einsum("tf,fb->tb", np.abs(fft.rfft(windows * self._taper)) ** 2, self._bands)
         level = 10 * np.log10(power + 1e-10)

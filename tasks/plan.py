@@ -66,32 +66,22 @@ class Plan:
         self._usable.pop(entry.video_id, None)
 
     def pictures(self) -> list[Job]:
-        return [
-            Job(entry, self._recipes[key]) for key, entry in self._chosen.items() if key in self._undecoded
-        ]
+        return [Job(entry, self._recipes[key]) for key, entry in self._chosen.items() if key in self._undecoded]
 
     def sound(self) -> list[Job]:
-        return self._left(
-            "audio_features", {key: self._sound_recipe(self._chosen[key]) for key in self._keys()}
-        )
+        return self._left("audio_features", {key: self._sound_recipe(self._chosen[key]) for key in self._keys()})
 
     def scenes(self) -> list[Job]:
-        recipes = {
-            key: {"version": VERSIONS["scenes"], "pictures": self._usable[key]} for key in self._keys("movie")
-        }
+        recipes = {key: {"version": VERSIONS["scenes"], "pictures": self._usable[key]} for key in self._keys("movie")}
         return self._left("scenes", recipes)
 
     def matches(self) -> list[Job]:
-        recipes = {
-            key: self.match_recipe(self._chosen[key], self._movies_for(key)) for key in self._keys("trailer")
-        }
+        recipes = {key: self.match_recipe(self._chosen[key], self._movies_for(key)) for key in self._keys("trailer")}
         return self._left("matches", {key: recipe for key, recipe in recipes.items() if recipe["movies"]})
 
     def labels(self) -> list[Job]:
         """Labels come from every trailer in `matches`, so they follow any that is added, changed or removed."""
-        trailers: dict[str, Recipe] = {
-            key: {} for key in self._usable if self.catalogue.entries[key].kind == "movie"
-        }
+        trailers: dict[str, Recipe] = {key: {} for key in self._usable if self.catalogue.entries[key].kind == "movie"}
         pending = {job.entry.video_id: job.recipe for job in self.matches()}
         for trailer in {*self.store.keys("matches"), *pending}:
             recipe = pending.get(trailer) or self.store.recipe("matches", trailer) or {}
@@ -134,16 +124,12 @@ class Plan:
         for table, part, jobs in steps:
             for job in jobs:
                 if job.entry.kind == "movie" and (before := self.store.recipe(table, job.entry.video_id)):
-                    for name in _CHANGES.keys() & {
-                        name for name in before if before[name] != job.recipe.get(name)
-                    }:
+                    for name in _CHANGES.keys() & {name for name in before if before[name] != job.recipe.get(name)}:
                         films.setdefault(f"{part}, because {_CHANGES[name]}", set()).add(job.entry.video_id)
         return {reason: len(keys) for reason, keys in films.items()}
 
     def _keys(self, kind: str | None = None) -> list[str]:
-        return [
-            key for key, entry in self._chosen.items() if key in self._usable and kind in (None, entry.kind)
-        ]
+        return [key for key, entry in self._chosen.items() if key in self._usable and kind in (None, entry.kind)]
 
     def _left(self, table: Table, recipes: dict[str, Recipe]) -> list[Job]:
         return [
@@ -178,7 +164,5 @@ class Plan:
             "version": VERSIONS["sound"],
             "pictures": self._usable[entry.video_id],
             "encoder": self.audio_encoder,
-            "audio_track": self._settings.audio_track(
-                entry.title if entry.kind == "movie" else None, entry.path
-            ),
+            "audio_track": self._settings.audio_track(entry.title if entry.kind == "movie" else None, entry.path),
         }

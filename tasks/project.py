@@ -25,9 +25,7 @@ def open_project(
     store, library = Store(store_path), library.expanduser().resolve()
     remembered = store.manifest()
     if not remembered and store.path.exists() and (store.path.is_file() or any(store.path.glob("[!.]*"))):
-        raise UsageError(
-            f"{store.path} holds other things than a store. Name a new or empty folder with --store."
-        )
+        raise UsageError(f"{store.path} holds other things than a store. Name a new or empty folder with --store.")
     if remembered.get("library", str(library)) != str(library) and not moved:
         raise UsageError(
             f"{store.path} was built from {remembered['library']}, not {library}. "

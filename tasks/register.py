@@ -58,7 +58,5 @@ def _with_found_film(store: Store, entry: Entry, catalogue: Catalogue) -> Entry:
     """An inbox trailer takes the title of the film that it was found to show."""
     if entry.in_inbox and store.has("matches", entry.video_id):
         for movie in store.movies_matched_by(entry.video_id) & catalogue.entries.keys():
-            return replace(
-                entry, title=catalogue.entries[movie].title, film_id=catalogue.entries[movie].film_id
-            )
+            return replace(entry, title=catalogue.entries[movie].title, film_id=catalogue.entries[movie].film_id)
     return entry

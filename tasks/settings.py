@@ -45,7 +45,7 @@ class Settings(BaseSettings):
     panns_url: str = "https://zenodo.org/record/3987831/files/Cnn14_16k_mAP%3D0.438.pth?download=1"
     panns_sha256: str = "e2ee543a27919542c2ea03eabaa70b24dcd4e6c8e05621de6b67a94e4c5058e6"
 
-    device: str = "auto"
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     readers: PositiveInt | None = None
     shot_threshold: float = Field(0.5, ge=0.2, le=0.8)
@@ -64,9 +64,7 @@ class Settings(BaseSettings):
 
     def audio_track(self, title: str | None, path: Path) -> int | None:
         """The track chosen for a video. A title stands for its films, but not for their trailers."""
-        tracks = (
-            track for pattern, track in self.audio_tracks.items() if names(pattern, title=title, path=path)
-        )
+        tracks = (track for pattern, track in self.audio_tracks.items() if names(pattern, title=title, path=path))
         return next(tracks, None)
 
 
@@ -89,9 +87,7 @@ def names(pattern: str, *, title: str | None = None, path: Path | None = None) -
     """Whether a user's pattern names this title or the end of this path, as it is or with * and ?."""
     candidates = [title] if title else []
     if path:
-        candidates += ["/".join(path.parts[-depth:]) for depth in range(1, len(path.parts))] + [
-            path.as_posix()
-        ]
+        candidates += ["/".join(path.parts[-depth:]) for depth in range(1, len(path.parts))] + [path.as_posix()]
     wildcards = pattern.casefold().replace("[", "[[]")
     return any(fnmatch(candidate.casefold(), wildcards) for candidate in candidates)
 
@@ -116,12 +112,7 @@ def _validate(values: dict[str, Any], source: str) -> Settings:
     try:
         return Settings(**values)
     except SettingsError as error:
-        raise UsageError(
-            f"In the MOVIELIGHTS_* variables, a list or a table must be JSON: {error}"
-        ) from error
+        raise UsageError(f"In the MOVIELIGHTS_* variables, a list or a table must be JSON: {error}") from error
     except ValidationError as error:
-        faults = [
-            f"`{'.'.join(map(str, each['loc']))}` is {each['input']!r}: {each['msg']}"
-            for each in error.errors()
-        ]
+        faults = [f"`{'.'.join(map(str, each['loc']))}` is {each['input']!r}: {each['msg']}" for each in error.errors()]
         raise UsageError(f"In {source}, {'; '.join(faults)}.") from error

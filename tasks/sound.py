@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -56,9 +57,7 @@ def embed_sound(
     heard, energy = np.zeros(shots), np.zeros(shots)
     sums: dict[int, np.ndarray] = {}
     peaks: dict[int, np.ndarray] = {}
-    for batch, descriptions in compute.map(
-        describe, _batches(pieces, _GPU_BATCH_S if compute.on_gpu else _BATCH_S)
-    ):
+    for batch, descriptions in compute.map(describe, _batches(pieces, _GPU_BATCH_S if compute.on_gpu else _BATCH_S)):
         for (shot, samples), (mean, peak) in zip(batch, descriptions, strict=True):
             heard[shot] += len(samples)
             energy[shot] += np.square(samples).sum()
@@ -78,7 +77,7 @@ def embed_sound(
 def _pieces(blocks: Iterator[np.ndarray], edges: np.ndarray) -> Iterator[Piece]:
     """Cut a stream of samples at `edges`, and within long shots. A piece is never much the shortest."""
     held, held_from = np.empty(0, np.float32), 0
-    for shot, (first, last) in enumerate(zip(edges[:-1], edges[1:], strict=True)):
+    for shot, (first, last) in enumerate(pairwise(edges)):
         starts = range(first, max(first + 1, last - _PIECE_SAMPLES // 4), _PIECE_SAMPLES)
         for start, end in zip(starts, [*starts[1:], last], strict=True):
             while held_from + len(held) < end and (block := next(blocks, None)) is not None:

@@ -21,12 +21,8 @@ def assign_roles(settled: dict[str, Role], films: Iterable[str]) -> dict[str, Ro
     counts = Counter(roles.values())
     for film in films:
         if film not in roles:
-            short = [
-                role for role, share in _SHARES.items() if counts[role] < max(1, round(share * len(films)))
-            ]
-            roles[film] = (
-                short[0] if short and counts["train"] and len(films) >= _FEWEST_FOR_A_SCORE else "train"
-            )
+            short = [role for role, share in _SHARES.items() if counts[role] < max(1, round(share * len(films)))]
+            roles[film] = short[0] if short and counts["train"] and len(films) >= _FEWEST_FOR_A_SCORE else "train"
             counts[roles[film]] += 1
     return roles
 
@@ -42,9 +38,9 @@ def store_splits(store: Store, catalogue: Catalogue, settings: Settings) -> None
             films.add(movie.film_id)
         elif trailer_labels(store, movie.video_id) is not None:
             films.add(movie.film_id)
-        chosen |= {
-            movie.film_id: role for title, role in settings.splits.items() if names(title, title=movie.title)
-        }
+        for pattern, role in settings.splits.items():
+            if names(pattern, title=movie.title):
+                chosen[movie.film_id] = role
     for film, role in assign_roles(settled | chosen, films).items():
         if stored.get(film) != role:
             store.write_rows("splits", film, [{"film_id": film, "role": role}], {"film_id": film})
@@ -52,11 +48,7 @@ def store_splits(store: Store, catalogue: Catalogue, settings: Settings) -> None
 
 def check_split_titles(catalogue: Catalogue, settings: Settings) -> None:
     """A misspelt title would let a film that was meant for testing be trained on."""
-    titles = {movie.title for movie in catalogue.of_kind("movie")} | {
-        row["title"] for row in catalogue.stored.values()
-    }
+    titles = {movie.title for movie in catalogue.of_kind("movie")} | {row["title"] for row in catalogue.stored.values()}
     for pattern in settings.splits:
         if not any(names(pattern, title=title) for title in titles):
-            raise UsageError(
-                f"`splits` names {pattern!r}, and no film has that title. `build --dry-run` lists them."
-            )
+            raise UsageError(f"`splits` names {pattern!r}, and no film has that title. `build --dry-run` lists them.")

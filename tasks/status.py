@@ -35,11 +35,7 @@ def read_status(store: Store) -> Status:
     movies, trailers = (
         [row for row in rows if row["in_library"] and row["kind"] == kind] for kind in ("movie", "trailer")
     )
-    labels = {
-        row["video_id"]: each
-        for row in movies
-        if (each := trailer_labels(store, row["video_id"])) is not None
-    }
+    labels = {row["video_id"]: each for row in movies if (each := trailer_labels(store, row["video_id"])) is not None}
     labelled = {row["film_id"] for row in movies if row["video_id"] in labels}
     films = {row["film_id"] for row in movies}
 
@@ -56,9 +52,7 @@ def read_status(store: Store) -> Status:
                 if row["title"]
                 else "it matches no film yet, and will be tried against each new one"
             )
-    attention |= {
-        row["title"]: "it has no labels from a trailer" for row in movies if row["film_id"] not in labelled
-    }
+    attention |= {row["title"]: "it has no labels from a trailer" for row in movies if row["film_id"] not in labelled}
     attention |= {
         row["path"]: "it is missing, replaced or excluded, and keeps its features"
         for row in rows
@@ -75,12 +69,8 @@ def read_status(store: Store) -> Status:
         labelled_films=len(labelled),
         trailer_shots=sum(shots[row["video_id"]] for row in trailers),
         matched_trailer_shots=sum(matched[row["video_id"]] for row in trailers),
-        positive_share=sum(each.sum() for each in labels.values()) / sum(map(len, labels.values()))
-        if labels
-        else None,
-        splits=Counter(
-            row["role"] for row in store.read_all("splits").to_pylist() if row["film_id"] in films
-        ),
+        positive_share=sum(each.sum() for each in labels.values()) / sum(map(len, labels.values())) if labels else None,
+        splits=Counter(row["role"] for row in store.read_all("splits").to_pylist() if row["film_id"] in films),
         model_id=manifest.get("model_id"),
         last_build=manifest.get("last_build", {}).get("finished"),
         failed=manifest.get("last_build", {}).get("failed", {}),

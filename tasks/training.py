@@ -64,25 +64,25 @@ def inputs_of(store: Store, movie: Movie) -> Recipe:
 def train_model(store: Store, recipe: Recipe, device: str, on_epoch: Callable[..., None]) -> StoredModel:
     """Train and store the model of a recipe, going on from the last whole epoch if a run was stopped."""
     from clc_model.training import train
-    from tasks.compute import whole_device
+    from tasks.compute import choose_devices, torch_threads
 
     model = StoredModel(store, digest(recipe))
     training, validation = (
-        [movie["video_id"] for movie in recipe["movies"] if movie["role"] == role]
-        for role in ("train", "validation")
+        [movie["video_id"] for movie in recipe["movies"] if movie["role"] == role] for role in ("train", "validation")
     )
     checkpoint = store.path / ".training-checkpoint"
-    trained = train(
-        StoredVideos(store, training),
-        StoredVideos(store, validation),
-        Config(**recipe["config"]),
-        device=whole_device(device),
-        checkpoint=checkpoint,
-        on_epoch=on_epoch,
-    )
-    labels: dict[str, Any] = {
-        key: np.asarray(best_labels(store, key)).tolist() for key in training + validation
-    }
+    config = Config(**recipe["config"])
+    # Threads gain a narrow network little, and on a busy machine they spend most of their time waiting for each other.
+    with torch_threads(config.width // 128):
+        trained = train(
+            StoredVideos(store, training),
+            StoredVideos(store, validation),
+            config,
+            device=str(choose_devices(device)[0]),
+            checkpoint=checkpoint,
+            on_epoch=on_epoch,
+        )
+    labels: dict[str, Any] = {key: np.asarray(best_labels(store, key)).tolist() for key in training + validation}
     model.create(
         trained.detector.save,
         model=recipe | {"audio_encoder": store.manifest()["audio_encoder"]},
@@ -95,9 +95,9 @@ def train_model(store: Store, recipe: Recipe, device: str, on_epoch: Callable[..
 
 def load_detector(model: StoredModel, device: str) -> "Detector":
     from clc_model.detector import Detector
-    from tasks.compute import whole_device
+    from tasks.compute import choose_devices
 
-    return Detector.load(model.weights, whole_device(device))
+    return Detector.load(model.weights, str(choose_devices(device)[0]))
 
 
 def predictions_left(store: Store, model: StoredModel) -> dict[str, Recipe]:
@@ -105,8 +105,7 @@ def predictions_left(store: Store, model: StoredModel) -> dict[str, Recipe]:
     card = model.card
     seen = {movie["film_id"] for movie in card["movies"] if movie["role"] == "train"}
     recipes = {
-        movie.video_id: {"model_id": model.model_id, "in_training": movie.film_id in seen}
-        | inputs_of(store, movie)
+        movie.video_id: {"model_id": model.model_id, "in_training": movie.film_id in seen} | inputs_of(store, movie)
         for movie in stored_movies(store)
         if movie.encoders == card["encoders"]
     }

@@ -24,9 +24,7 @@ def audio_encoder_id(name: AudioEncoderName, settings: Settings) -> str:
     if name == "logmel":
         return "logmel@1"
     path = settings.panns_weights
-    return (
-        f"panns-Cnn14-16k@{(_sha256(path, 'panns_weights') if path else settings.panns_sha256.lower())[:16]}"
-    )
+    return f"panns-Cnn14-16k@{(_sha256(path, 'panns_weights') if path else settings.panns_sha256.lower())[:16]}"
 
 
 def clip_weights(settings: Settings) -> Path:
@@ -58,9 +56,7 @@ def panns_weights(settings: Settings) -> Path:
     pooch.get_logger().setLevel("WARNING")
     try:
         folder = pooch.os_cache("movielights")
-        path = Path(
-            pooch.retrieve(settings.panns_url, None, f"{expected[:16]}.pth", folder, progressbar=True)
-        )
+        path = Path(pooch.retrieve(settings.panns_url, None, f"{expected[:16]}.pth", folder, progressbar=True))
     except (OSError, ValueError) as error:
         raise MovieLightsError(
             f"PANN's checkpoint cannot be downloaded from {settings.panns_url} ({type(error).__name__}). {_WAYS_ON}"

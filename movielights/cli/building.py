@@ -86,9 +86,7 @@ def serve(
     audio_encoder: AudioEncoder = None,
     device: Device = None,
     readers: Readers = None,
-    port: Annotated[
-        int, Option(min=1, max=65535, help="For the server started if none is configured.")
-    ] = 4200,
+    port: Annotated[int, Option(min=1, max=65535, help="For the server started if none is configured.")] = 4200,
 ) -> None:
     """Serve the flows as Prefect deployments, until Ctrl-C."""
     from flows.serve import serve as serve_flows
@@ -117,9 +115,7 @@ def _build(library: Path, store: Path, overlay: Path | None, *, moved: bool = Fa
 
     check_server()
     try:
-        report = build_movielights(
-            project.library, project.store.path, project.overlay, moved=moved, **options
-        )
+        report = build_movielights(project.library, project.store.path, project.overlay, moved=moved, **options)
     except BuildFailedError as failure:
         report = failure.report
     show_build(report, read_status(project.store))

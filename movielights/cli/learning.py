@@ -62,29 +62,19 @@ def predict(
     device: Device = None,
 ) -> None:
     """Score each shot of some videos with the model in use."""
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
     from storage.store import Store
     from tasks.prediction import Predictor
+    from tasks.progress import by_shares, progress_bar
     from tasks.settings import settings_of
 
     if out.suffix.lower() != ".json" or out.is_dir() or not out.parent.is_dir():
         raise UsageError(f"--out must name a .json file in a folder that exists, and {out} does not.")
     opened = Store.open(store)
-    predictor, predictions, console = (
-        Predictor(opened, settings_of(opened, device=device)),
-        [],
-        Console(stderr=True),
-    )
+    predictor, predictions = Predictor(opened, settings_of(opened, device=device)), []
     for video in videos:
         try:
-            with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-                bar = progress.add_task(escape(video.name), total=1)
-                predictions.append(
-                    predictor.predict(video.absolute(), lambda share: progress.update(bar, completed=share))
-                )  # noqa: B023
+            with progress_bar(1) as advance:
+                predictions.append(predictor.predict(video.absolute(), by_shares(advance)))
         except BadFileError as error:
             print(f"Failed: {video}: {error}", file=sys.stderr)
     if predictions:

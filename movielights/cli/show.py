@@ -26,10 +26,8 @@ def show_plan(plan: "Plan") -> None:
         for job in jobs:
             todo.setdefault(job.entry.video_id, []).append(name)
 
-    title = ""
-    for entry in sorted(
-        catalogue.entries.values(), key=lambda each: (each.in_inbox, each.title, each.kind, each.path)
-    ):
+    title: str | None = ""
+    for entry in sorted(catalogue.entries.values(), key=lambda each: (each.in_inbox, each.title, each.kind, each.path)):
         if entry.title != title:
             console.print((title := entry.title) or "inbox", style="bold")
         work = ", ".join(todo.get(entry.video_id, [])) or "nothing to do"
@@ -41,9 +39,7 @@ def show_plan(plan: "Plan") -> None:
     console.print(f"\n{_count(films, 'film')}, {_count(len(catalogue.of_kind('trailer')), 'trailer')}.")
     console.print(f"To do: {_work({name: len(jobs) for name, jobs in steps.items() if jobs}) or 'nothing'}.")
     for reason, count in plan.decoded_again().items():
-        console.print(
-            f"{_count(count, 'stored film')} would be decoded again for {reason}. That needs --yes."
-        )
+        console.print(f"{_count(count, 'stored film')} would be decoded again for {reason}. That needs --yes.")
 
 
 def show_build(report: "BuildReport", status: "Status") -> None:
@@ -68,11 +64,9 @@ def show_status(status: "Status", most: int | None = None) -> None:
         "Library": status.library + " (synthetic)" * status.synthetic,
         "Store": status.store,
         "Films": f"{status.films} ({length}), with sound by {status.audio_encoder}",
-        "Trailers": f"{status.trailers}, with {status.matched_trailer_shots:,} of {status.trailer_shots:,} shots matched",
+        "Trailers": f"{status.trailers} ({status.matched_trailer_shots:,} of {status.trailer_shots:,} shots matched)",
         "Labelled": _count(status.labelled_films, "film") + positive,
-        "Splits": ", ".join(
-            f"{status.splits.get(role, 0)} {role}" for role in ("train", "validation", "test")
-        ),
+        "Splits": ", ".join(f"{status.splits.get(role, 0)} {role}" for role in ("train", "validation", "test")),
         "Model": str(Path(status.store, "models", status.model_id)) if status.model_id else "none yet",
         "Last build": status.last_build or "none has finished",
     }
@@ -86,14 +80,8 @@ def show_evaluation(evaluation: "Evaluation", *, per_film: bool) -> None:
     marked = " (synthetic data, which says nothing of real films)" * evaluation.synthetic
     for labels, score in (("people's", evaluation.people), ("trailer", evaluation.trailers)):
         if score:
-            name = (
-                "the annotations"
-                if evaluation.synthetic and score is evaluation.people
-                else f"{labels} labels"
-            )
-            interval = (
-                ", 95% interval {:.1f} to {:.1f}".format(*score.interval_95) if score.interval_95 else ""
-            )
+            name = "the annotations" if evaluation.synthetic and score is evaluation.people else f"{labels} labels"
+            interval = ", 95% interval {:.1f} to {:.1f}".format(*score.interval_95) if score.interval_95 else ""
             console.print(f"\nAgainst {name}, on {_count(score.films, 'held-out film')}{marked}:")
             console.print(f"  mAP {score.map:.1f}{interval}; chance {score.chance:.1f}", style="bold")
             if per_film:

@@ -30,11 +30,7 @@ def make_library(library: Path) -> None:
     shutil.rmtree(unfinished, ignore_errors=True)
     with ThreadPoolExecutor(2) as pool:
         folders = [unfinished / f"{title} (synthetic)" for title in TITLES]
-        list(
-            pool.map(
-                lambda seed: make_film(folders[seed], seed, annotated=seed < _ANNOTATED), range(len(TITLES))
-            )
-        )
+        list(pool.map(lambda seed: make_film(folders[seed], seed, annotated=seed < _ANNOTATED), range(len(TITLES))))
     (unfinished / SETTINGS_FILE).write_text(_SETTINGS)
     unfinished.rename(library)
 
@@ -48,9 +44,7 @@ def make_film(folder: Path, seed: int, *, scenes: int = _SCENES, annotated: bool
     write_video(folder / f"{folder.name}.mp4", [shot for scene in film for shot in scene])
 
     shown = [*np.flatnonzero(exciting)[: 2 + seed % 2], *np.flatnonzero(~exciting)[: seed % 3 == 1]]
-    picks = [
-        film[scene][shot] for scene in shown for shot in random.choice(len(film[scene]), 2, replace=False)
-    ]
+    picks = [film[scene][shot] for scene in shown for shot in random.choice(len(film[scene]), 2, replace=False)]
     picks = [_regrade(picks[each].cut(3, 21)) for each in random.permutation(len(picks))]
     cut_from_the_film = make_scene(random, True)[0]
     trailer = [title_card("COMING SOON"), *picks, cut_from_the_film, title_card(folder.name)]
@@ -58,9 +52,7 @@ def make_film(folder: Path, seed: int, *, scenes: int = _SCENES, annotated: bool
 
     if annotated:
         edges_s = np.cumsum([0, *(sum(len(shot.frames) for shot in scene) / RATE for scene in film)])
-        rows = [
-            f"{edges_s[scene]:.3f},{edges_s[scene + 1]:.3f},synthetic" for scene in np.flatnonzero(exciting)
-        ]
+        rows = [f"{edges_s[scene]:.3f},{edges_s[scene + 1]:.3f},synthetic" for scene in np.flatnonzero(exciting)]
         (folder / "highlights.csv").write_text("\n".join(["start,end,annotator", *rows, ""]))
 
 

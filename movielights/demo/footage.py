@@ -28,7 +28,7 @@ class Clip:
 
 def make_scene(random: np.random.Generator, on_fire: bool) -> list[Clip]:
     """A few shots of one place, which has its own colours, skyline and tune."""
-    hues, skyline, pitch_hz = random.integers(360, size=2), random.integers(3), random.uniform(150, 700)
+    hues, skyline, pitch_hz = random.integers(360, size=2), int(random.integers(3)), random.uniform(150, 700)
     shots = []
     for _ in range(random.integers(4, 7)):
         painting, length = _paint(random, hues, skyline, on_fire), int(random.integers(24, 40))
@@ -72,9 +72,7 @@ def _paint(random: np.random.Generator, hues: np.ndarray, skyline: int, on_fire:
         shade = colour(hues[1] + 12 * layer, random.uniform(15, 55) + light)
         ridge = ground + 6 * clouds(4)[0] + clouds(20)[0]
         draw.polygon([(0, HEIGHT), *enumerate(ridge), (_CANVAS[0], HEIGHT)], shade)
-        for x, size in zip(
-            random.integers(_CANVAS[0], size=4), random.uniform(8, 16 + 6 * layer, 4), strict=True
-        ):
+        for x, size in zip(random.integers(_CANVAS[0], size=4), random.uniform(8, 16 + 6 * layer, 4), strict=True):
             y = ridge[x] + 4
             outlines = (
                 [(x - 2 * size, y), (x, y - 1.5 * size), (x + 2 * size, y)],  # mountains
@@ -98,7 +96,5 @@ def _paint(random: np.random.Generator, hues: np.ndarray, skyline: int, on_fire:
 def _sound(random: np.random.Generator, samples: int, pitch_hz: float, on_fire: bool) -> np.ndarray:
     times_s = np.arange(samples) / _SAMPLE_RATE
     tune = random.uniform(0.03, 0.2) * np.sin(2 * np.pi * pitch_hz * times_s)
-    blasts = (
-        random.uniform(0.05, 0.3) * np.exp(-9 * (times_s % 0.4)) if on_fire else random.uniform(0.002, 0.03)
-    )
+    blasts = random.uniform(0.05, 0.3) * np.exp(-9 * (times_s % 0.4)) if on_fire else random.uniform(0.002, 0.03)
     return (tune + blasts * random.standard_normal(samples)).astype(np.float32)

@@ -8,14 +8,14 @@ import numpy as np
 from storage.fingerprints import SHAPE
 from tasks.borders import Box
 from tasks.matching.edges import FINE, Lens, film_edges, similarity
-from tasks.matching.footage import Footage
+from tasks.matching.footage import Footage, Span
 from tasks.matching.retrieve import Candidate, spread
 
 _SPEEDS = 2 ** np.linspace(-1, 1, 17)
 _SLOPE_PREFERENCE = 0.02  # the share by which another speed must lower the misfit, to be believed
 _TRAILER_FRAMES = 48
 _REACH_S = 12.0
-_MOVES = np.array([move for move in product((0, -1, 1), repeat=3)])
+_MOVES = np.array(list(product((0, -1, 1), repeat=3)))
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,14 @@ class Alignment:
     points: float
     view: np.ndarray
 
-    def film_time_s(self, trailer_time_s: float) -> float:
+    def film_time_s(self, trailer_time_s: np.ndarray) -> np.ndarray:
         return self.offset_s + self.speed * trailer_time_s
 
 
-def align(trailer: Footage, shot: int, film: Footage, candidate: Candidate) -> Alignment:
-    box, film_box = trailer.boxes[shot], film.usual_box
-    own = spread(trailer.frames_of(shot), _TRAILER_FRAMES)
-    nearby = _nearby(film, candidate.film_frame, trailer.edges_s[shot + 1] - trailer.edges_s[shot])
+def align(trailer: Footage, span: Span, film: Footage, candidate: Candidate) -> Alignment:
+    box, film_box = trailer.boxes[span.shot], film.usual_box
+    own = spread(trailer.frames_of(span), _TRAILER_FRAMES)
+    nearby = _nearby(film, candidate.film_frame, span.end_s - span.start_s)
     times_s, film_times_s = trailer.times_s[own], film.times_s[nearby]
     pixels, theirs = trailer.pixels(own), film_edges(film.pixels(nearby), film_box, FINE)
 

@@ -32,12 +32,8 @@ class Lens:
 
     def __init__(self, views: np.ndarray, box: Box, film_box: Box, grid: Grid) -> None:
         self.views = views
-        self._smooth_x, self._slope_x, inside_x = _kernels(
-            views[:, 0::2], box[0::2], film_box[0::2], SHAPE[1], grid
-        )
-        self._smooth_y, self._slope_y, inside_y = _kernels(
-            views[:, 1::2], box[1::2], film_box[1::2], SHAPE[0], grid
-        )
+        self._smooth_x, self._slope_x, inside_x = _kernels(views[:, 0::2], box[0::2], film_box[0::2], SHAPE[1], grid)
+        self._smooth_y, self._slope_y, inside_y = _kernels(views[:, 1::2], box[1::2], film_box[1::2], SHAPE[0], grid)
         #: (views, points): 1 at the points of the grid that both pictures cover.
         self.masks = (inside_y[:, :, None] & inside_x[:, None, :]).reshape(len(views), -1).astype(np.float32)
 
@@ -72,9 +68,7 @@ def similarity(trailer: np.ndarray, masks: np.ndarray, film: np.ndarray) -> np.n
     """The cosine, over the points that both cover, of a lens's output and film edges: (frames, views, film frames)."""
     flat = trailer.reshape(*trailer.shape[:2], -1)
     products = (flat.reshape(-1, flat.shape[2]) @ film.reshape(len(film), -1).T).reshape(*flat.shape[:2], -1)
-    energies = np.einsum("fvp,fvp->fv", flat, flat)[..., None] * (
-        masks @ np.einsum("fcp,fcp->pf", film, film)
-    )
+    energies = np.einsum("fvp,fvp->fv", flat, flat)[..., None] * (masks @ np.einsum("fcp,fcp->pf", film, film))
     return products / np.sqrt(energies + 1)
 
 
@@ -92,12 +86,7 @@ def _kernels(
     wanted = ((span[0] + span[1]) / 2 + (points - centres) * scale) * pixels
     first, last = np.ceil(span[0] * pixels - 0.1), np.floor(span[1] * pixels + 0.1)
     margin = 0.4 / pixels
-    inside = (
-        (wanted > first)
-        & (wanted < last)
-        & (points > film_span[0] + margin)
-        & (points < film_span[1] - margin)
-    )
+    inside = (wanted > first) & (wanted < last) & (points > film_span[0] + margin) & (points < film_span[1] - margin)
 
     sources = np.arange(pixels, dtype=np.float32) + 0.5
     offsets = sources - wanted[..., None]

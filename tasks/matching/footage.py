@@ -1,6 +1,7 @@
 """A stored video, as matching needs it."""
 
 from collections import Counter
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,15 @@ import pyarrow.parquet as pq
 from storage import fingerprints
 from storage.store import Store, as_matrix
 from tasks.borders import Box
+
+
+@dataclass(frozen=True)
+class Span:
+    """A shot, or a part of one."""
+
+    shot: int
+    start_s: float
+    end_s: float
 
 
 class Footage:
@@ -27,11 +37,13 @@ class Footage:
         self.times_s: np.ndarray = times.flatten().to_numpy()
         self._block_starts: np.ndarray = times.offsets.to_numpy()
         self._blocks: dict[int, np.ndarray] = {}
-        self._first_frames = np.searchsorted(self.times_s, self.edges_s)
 
-    def frames_of(self, shot: int) -> np.ndarray:
-        """The numbers of a shot's fingerprints."""
-        return np.arange(self._first_frames[shot], self._first_frames[shot + 1])
+    def span(self, shot: int) -> Span:
+        return Span(shot, *self.edges_s[shot : shot + 2].tolist())
+
+    def frames_of(self, span: Span) -> np.ndarray:
+        """The numbers of a span's fingerprints."""
+        return np.arange(*np.searchsorted(self.times_s, [span.start_s, span.end_s]))
 
     def shot_at(self, time_s: np.ndarray | float) -> np.ndarray:
         return np.searchsorted(self.edges_s[1:-1], time_s, side="right")
@@ -55,9 +67,7 @@ class Footage:
     def _block(self, block: int) -> np.ndarray:
         if block not in self._blocks:
             packed = self._file.read_row_group(block, ["pixels"], use_threads=False)["pixels"][0].as_py()
-            self._blocks[block] = fingerprints.unpack(
-                packed, self._block_starts[block + 1] - self._block_starts[block]
-            )
+            self._blocks[block] = fingerprints.unpack(packed, self._block_starts[block + 1] - self._block_starts[block])
         return self._blocks[block]
 
     @cached_property

@@ -9,7 +9,7 @@ import numpy as np
 from storage.fingerprints import SHAPE
 from tasks.borders import Box
 from tasks.matching.edges import COARSE, Lens, film_edges, similarity, view_of
-from tasks.matching.footage import Footage
+from tasks.matching.footage import Footage, Span
 
 _ZOOMS = 1.09 ** np.arange(7)
 _SHOTS_BY_CLIP = 6
@@ -28,18 +28,6 @@ class Candidate:
     likeness: float
 
 
-def nearest(
-    queries: np.ndarray, items: np.ndarray, count: int, gpu: int | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Exact search by inner product: the best `count` products for each query, and the items that give them."""
-    index = faiss.IndexFlatIP(items.shape[1])
-    if gpu is not None and faiss.get_num_gpus() > gpu:
-        index = faiss.index_cpu_to_gpus_list(index, gpus=[gpu])
-    index.add(items)
-    products, found = index.search(queries, min(count, len(items)))
-    return products, found
-
-
 def possible_views(
     aspect_ratio: float, film_box: Box, film_aspect_ratio: float, zooms: np.ndarray, pan: bool
 ) -> np.ndarray:
@@ -52,8 +40,7 @@ def possible_views(
         room = (whole[2:] - size) / 2 * (pan or zoom == 1)
         steps = np.round(room * SHAPE[::-1] / COARSE.step).astype(int)
         across, down = (
-            np.linspace(-each, each, 2 * count + 1) * (count > 0)
-            for each, count in zip(room, steps, strict=True)
+            np.linspace(-each, each, 2 * count + 1) * (count > 0) for each, count in zip(room, steps, strict=True)
         )
         views += [[whole[0] + x, whole[1] + y, *size] for x in across for y in down]
     # The trailer may show more than the film does (an open matte), or the same picture stretched.
@@ -62,27 +49,33 @@ def possible_views(
 
 
 class Retriever:
-    def __init__(self, trailer: Footage, film: Footage, gpu: int | None = None) -> None:
-        self._trailer, self._film, self._gpu = trailer, film, gpu
-        self.clip_cosines, self._by_clip = nearest(trailer.embeddings, film.embeddings, _SHOTS_BY_CLIP, gpu)
+    """If not `thorough`, it tries only CLIP's two best shots under the commonest views, and reads little."""
+
+    def __init__(self, trailer: Footage, film: Footage, *, thorough: bool = True, gpu: int | None = None) -> None:
+        self._trailer, self._film, self._thorough, self._gpu = trailer, film, thorough, gpu
+        count = min(_SHOTS_BY_CLIP if thorough else 2, len(film.embeddings))
+        self.clip_cosines, self._by_clip = _index(film.embeddings).search(trailer.embeddings, count)
         self._lens = cache(self._make_lens)
 
-    def candidates(self, shot: int, *, thorough: bool = True) -> list[Candidate]:
-        """The best place in each film shot proposed, best first. If not `thorough`, only CLIP's best is tried."""
-        film, queries = self._film, self._queries(shot)
+    def propose(self, spans: list[Span]) -> list[np.ndarray]:
+        """For each span, film frames that are worth a closer look."""
+        film = self._film
         by_clip = [
-            spread(film.frames_of(each), _FRAMES_PER_SHOT)
-            for each in self._by_clip[shot][: None if thorough else 2]
+            np.concatenate(
+                [spread(film.frames_of(film.span(each)), _FRAMES_PER_SHOT) for each in self._by_clip[span.shot]]
+            )
+            for span in spans
         ]
-        frames = np.unique(np.concatenate([*by_clip, *([self._by_edges[shot]] if thorough else [])]))
-        if not len(frames) or not len(queries):
+        return list(map(np.union1d, by_clip, self._by_edges(spans))) if self._thorough and spans else by_clip
+
+    def candidates(self, span: Span, frames: np.ndarray) -> list[Candidate]:
+        """The best of the proposed frames in each film shot, under every view, best first."""
+        if not len(frames):
             return []
-        lens = self._lens(self._trailer.boxes[shot], thorough)
-        likeness = similarity(
-            lens(self._trailer.pixels(queries)),
-            lens.masks,
-            film_edges(film.pixels(frames), film.usual_box, COARSE),
-        ).reshape(-1, len(frames))
+        film, queries = self._film, self._queries(span)
+        lens = self._lens(self._trailer.boxes[span.shot], self._thorough)
+        theirs = film_edges(film.pixels(frames), film.usual_box, COARSE)
+        likeness = similarity(lens(self._trailer.pixels(queries)), lens.masks, theirs).reshape(-1, len(frames))
         best, shots = likeness.max(axis=0), film.shot_at(film.times_s[frames])
         order = np.argsort(-best, kind="stable")
         candidates = []
@@ -91,45 +84,52 @@ class Retriever:
             candidates.append(Candidate(queries[query], frames[column], lens.views[view], best[column]))
         return candidates
 
-    @cached_property
-    def _by_edges(self) -> dict[int, np.ndarray]:
-        """For each trailer shot, film frames whose edges are like its own, from one search of the whole film."""
-        film, trailer = self._film, self._trailer
-        indexed = np.arange(0, len(film.times_s), _INDEX_EVERY)
-        parts = np.array_split(indexed, 1 + len(indexed) // 256)
-        items = np.concatenate([film_edges(film.pixels(part), film.usual_box, COARSE) for part in parts])
-        items = items.reshape(len(items), -1)
-        queries = {
-            shot: self._lens(box, False)(trailer.pixels(self._queries(shot))).reshape(-1, items.shape[1])
-            for shot, box in enumerate(trailer.boxes)
-            if trailer.content[shot] == "footage" and len(trailer.frames_of(shot))
-        }
-        stacked = np.concatenate([items[:0], *queries.values()])
-        faiss.normalize_L2(items)
-        faiss.normalize_L2(stacked)
-        products, found = nearest(stacked, items, 8, self._gpu)
-        frames, start = {shot: indexed[:0] for shot in range(len(trailer.boxes))}, 0
-        for shot, own in queries.items():
-            rows = slice(start, start := start + len(own))
-            best = indexed[found[rows].ravel()[np.argsort(-products[rows].ravel())[:_FRAMES_BY_EDGES]]]
-            frames[shot] = np.clip(best[:, None] + [-2, -1, 0, 1], 0, len(film.times_s) - 1).ravel()
-        return frames
+    def _by_edges(self, spans: list[Span]) -> list[np.ndarray]:
+        """The film frames whose edges are most like each span's, from one search of the whole film."""
+        trailer, index = self._trailer, self._edge_index
+        queries = [
+            self._lens(trailer.boxes[span.shot], False)(trailer.pixels(self._queries(span))).reshape(-1, index.d)
+            for span in spans
+        ]
+        faiss.normalize_L2(stacked := np.concatenate(queries))
+        ends = np.cumsum([len(each) for each in queries])[:-1]
+        products, found = index.search(stacked, min(8, index.ntotal))
+        best = [
+            items.ravel()[np.argsort(-scores.ravel())[:_FRAMES_BY_EDGES]]
+            for scores, items in zip(np.split(products, ends), np.split(found, ends), strict=True)
+        ]
+        between = np.arange(_INDEX_EVERY) - _INDEX_EVERY // 2
+        return [np.clip(each[:, None] * _INDEX_EVERY + between, 0, len(self._film.times_s) - 1) for each in best]
 
-    def _queries(self, shot: int) -> np.ndarray:
-        """A frame from each half of the shot, away from the ends, where it may fade."""
-        frames = self._trailer.frames_of(shot)
-        return frames[[len(frames) // 3, len(frames) * 2 // 3]] if len(frames) else frames
+    @cached_property
+    def _edge_index(self) -> faiss.Index:
+        film = self._film
+        frames = np.arange(0, len(film.times_s), _INDEX_EVERY)
+        parts = np.array_split(frames, 1 + len(frames) // 128)
+        edges = np.concatenate([film_edges(film.pixels(part), film.usual_box, COARSE) for part in parts])
+        faiss.normalize_L2(edges := edges.reshape(len(edges), -1))
+        return _index(edges, self._gpu)
+
+    def _queries(self, span: Span) -> np.ndarray:
+        """A frame from each half of the span, away from the ends, where it may fade."""
+        frames = self._trailer.frames_of(span)
+        return frames[[len(frames) // 3, len(frames) * 2 // 3]]
 
     def _make_lens(self, box: Box, every_view: bool) -> Lens:
         film, (*_, width, height) = self._film, view_of(box)
         aspect_ratio = self._trailer.aspect_ratio * width / height
         zooms = _ZOOMS if every_view else _ZOOMS[:5:2]
-        return Lens(
-            possible_views(aspect_ratio, film.usual_box, film.aspect_ratio, zooms, every_view),
-            box,
-            film.usual_box,
-            COARSE,
-        )
+        views = possible_views(aspect_ratio, film.usual_box, film.aspect_ratio, zooms, every_view)
+        return Lens(views, box, film.usual_box, COARSE)
+
+
+def _index(items: np.ndarray, gpu: int | None = None) -> faiss.Index:
+    """For exact search by inner product."""
+    index: faiss.Index = faiss.IndexFlatIP(items.shape[1])
+    if gpu is not None and faiss.get_num_gpus() > gpu:
+        index = faiss.index_cpu_to_gpus_list(index, gpus=[gpu])
+    index.add(items)
+    return index
 
 
 def spread(frames: np.ndarray, count: int) -> np.ndarray:

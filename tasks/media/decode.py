@@ -2,9 +2,10 @@
 
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import IO, Any
 
 import av
@@ -32,21 +33,26 @@ class Frame:
     is_preview: bool
 
 
-def decode_picture(video: Probe, *, nvdec: bool = False) -> Iterator[Frame]:
+def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, None, None]:
     """Decode once, into two interleaved streams: every frame at 48×27, and some frames as previews.
 
     Previews have about 640×360 square pixels. There are four a second, and one after each sudden change, so
     that the briefest shot has its own. Video faster than 32 frames a second is thinned, but not of its cuts.
+    A `gpu` decodes only costly video, since every frame has to be copied back from it.
     """
-    picture = _input(video, **({"hwaccel": "cuda"} if nvdec else {}))[str(video.picture_stream)]
+    on_gpu = gpu is not None and video.is_costly_to_decode and _has_nvdec(gpu)
+    picture = _input(video, **({"hwaccel": "cuda", "hwaccel_device": gpu} if on_gpu else {}))[str(video.picture_stream)]
     if video.frame_rate > _MAX_FRAME_RATE:
         picture = _every(picture, 1 / _MAX_FRAME_RATE)
     both = picture.split()
     shrink = f"min(1,sqrt({_PREVIEW_PIXELS}/(iw*sar*ih)))"
-    tiny = both[0].filter("scale", TINY_WIDTH, TINY_HEIGHT)
-    previews = _every(both[1], _PREVIEW_GAP_S).filter(
-        "scale", f"round(iw*sar*{shrink})", f"round(ih*{shrink})"
-    )
+    # 64 samples are enough for each tiny pixel, however large the picture.
+    samples = both[0].filter("scale", 8 * TINY_WIDTH, 8 * TINY_HEIGHT, flags="neighbor")
+    tiny = samples.filter("scale", TINY_WIDTH, TINY_HEIGHT)
+    size = [f"2*ceil({side}*{shrink}/2)" for side in ("iw*sar", "ih")]
+    previews = _every(both[1], _PREVIEW_GAP_S).filter("scale", *size)
+    if not video.is_hdr:  # scaling and converting to RGB are three times as fast apart as together
+        previews = previews.filter("format", "yuv420p").filter("scale")
     output = ffmpeg.output(
         *(_as_rgb(stream, video.is_hdr) for stream in (tiny, previews)),
         "pipe:",
@@ -56,14 +62,14 @@ def decode_picture(video: Probe, *, nvdec: bool = False) -> Iterator[Frame]:
         enc_time_base="1:90000",
         write_index=0,
     )
-    with _running(output) as pipe, av.open(pipe, format="nut", buffer_size=1 << 16) as packets:
+    with _running(output) as pipe, av.open(pipe, "r", format="nut", buffer_size=1 << 16) as packets:
         first_s = None
         for packet in packets.demux(*packets.streams.video):
             if packet.pts is not None and packet.time_base:
                 time_s = packet.pts * packet.time_base
                 first_s = time_s if first_s is None else first_s
                 height, width = (getattr(packet.stream, side) for side in ("height", "width"))
-                pixels = np.frombuffer(packet, np.uint8).reshape(height, width, 3)
+                pixels = np.frombuffer(packet, np.uint8).reshape(height, width, 3)  # type: ignore[call-overload, arg-type, unused-ignore]
                 yield Frame(float(time_s - first_s), pixels, is_preview=packet.stream.index == 1)
 
 
@@ -76,6 +82,14 @@ def decode_sound(video: Probe, sound: Sound) -> Iterator[np.ndarray]:
     with _running(steady.output("pipe:", format="f32le", ac=1)) as pipe:
         while block := pipe.read(4 * SAMPLE_RATE * 10):
             yield np.frombuffer(block, np.float32)
+
+
+@cache
+def _has_nvdec(gpu: int) -> bool:
+    """Whether ffmpeg can open the GPU. For a stream that NVDEC then cannot take, ffmpeg uses the processor."""
+    trial = ffmpeg.input("nullsrc=duration=0.04", format="lavfi").output("-", format="null")
+    command = trial.global_args("-nostdin", "-init_hw_device", f"cuda:{gpu}").compile(get_ffmpeg_exe())
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
 def _input(video: Probe, **options: Any) -> Any:

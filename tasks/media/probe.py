@@ -19,6 +19,7 @@ OPEN_OPTIONS = {
     "protocol_whitelist": "file",
 }
 _ASIDE = re.compile("comment|descri", re.IGNORECASE)
+_COSTLY_CODECS = {"av1", "hevc", "vp9"}
 _HDR_TRANSFERS = {16, 18}  # PQ and HLG
 
 
@@ -41,6 +42,7 @@ class Probe:
     aspect_ratio: float
     start_timecode: str | None
     is_hdr: bool
+    is_costly_to_decode: bool
     sound: Sound | None
 
 
@@ -67,6 +69,7 @@ def probe(path: Path, audio_track: int | None = None) -> Probe:
                 aspect_ratio=1 / aspect_ratio if first.rotation % 180 else aspect_ratio,
                 start_timecode=next(filter(None, timecodes), None),
                 is_hdr=first.color_trc in _HDR_TRANSFERS,
+                is_costly_to_decode=picture.codec.canonical_name in _COSTLY_CODECS or first.height > 1080,
                 sound=_sound(path, audio_track, first.time or 0.0),
             )
     except (av.InvalidDataError, av.error.ArgumentError, av.EOFError) as error:
@@ -102,22 +105,16 @@ def _stated_duration_s(file: InputContainer, picture: Stream) -> float | None:
 
 def _check_limits(duration_s: float | None, width: int, height: int) -> None:
     if duration_s and duration_s > MAX_DURATION_S:
-        raise BadFileError(
-            f"it lasts {duration_s / 3600:.1f} hours, and the limit is {MAX_DURATION_S // 3600}"
-        )
+        raise BadFileError(f"it lasts {duration_s / 3600:.1f} hours, and the limit is {MAX_DURATION_S // 3600}")
     if width * height > MAX_PIXELS:
-        raise BadFileError(
-            f"its picture is {width}×{height}, and the limit is {MAX_PIXELS / 1e6:.0f} megapixels"
-        )
+        raise BadFileError(f"its picture is {width}×{height}, and the limit is {MAX_PIXELS / 1e6:.0f} megapixels")
 
 
 def _sound(path: Path, track: int | None, first_picture_s: float) -> Sound | None:
     with _open(path) as file:
         tracks = list(file.streams.audio)
         if track is not None and track >= len(tracks):
-            raise BadFileError(
-                f"`audio_tracks` asks for track {track}, and the file has {len(tracks)}, from 0"
-            )
+            raise BadFileError(f"`audio_tracks` asks for track {track}, and the file has {len(tracks)}, from 0")
         if not tracks:
             return None
         programme = [each for each in tracks if not _is_aside(each)] or tracks
@@ -133,6 +130,4 @@ def _sound(path: Path, track: int | None, first_picture_s: float) -> Sound | Non
 
 def _is_aside(track: Stream) -> bool:
     marked = track.disposition & (Disposition.comment | Disposition.visual_impaired)
-    return bool(
-        marked or any(_ASIDE.search(track.metadata.get(key, "")) for key in ("title", "name", "handler_name"))
-    )
+    return bool(marked or any(_ASIDE.search(track.metadata.get(key, "")) for key in ("title", "name", "handler_name")))

@@ -66,9 +66,7 @@ class Conv3x3:
         rows = max(1, _TILES_AT_ONCE // across)
         for some, target in zip(tiles.split(rows, dim=2), result.split(rows), strict=True):
             products = (_INPUT @ some.reshape(36, -1)).view(36, -1, inputs) @ self._weight
-            target[:] = (
-                (_OUTPUT @ products.view(36, -1)).view(4, 4, -1, across, outputs).permute(2, 0, 3, 1, 4)
-            )
+            target[:] = (_OUTPUT @ products.view(36, -1)).view(4, 4, -1, across, outputs).permute(2, 0, 3, 1, 4)
         return result.view(count, down * 4, across * 4, outputs)[:, :height, :width]
 
 

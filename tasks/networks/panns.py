@@ -26,9 +26,7 @@ def stock_cnn14() -> Any:
     if "panns_inference" not in sys.modules and (package := importlib.util.find_spec("panns_inference")):
         sys.modules["panns_inference"] = importlib.util.module_from_spec(package)
     with torch.random.fork_rng(devices=[]):
-        return (
-            importlib.import_module("panns_inference.models").Cnn14(16000, 512, 160, 64, 50, 8000, 527).eval()
-        )
+        return importlib.import_module("panns_inference.models").Cnn14(16000, 512, 160, 64, 50, 8000, 527).eval()
 
 
 class Panns:
@@ -37,7 +35,7 @@ class Panns:
     def __init__(self, checkpoint: Path, compute: Compute) -> None:
         network = stock_cnn14()
         arrays: list[Any] = [np.ndarray, np.dtype, np.dtypes.Int64DType]
-        rebuild = np.ndarray.__reduce__(np.empty(0))[0]
+        rebuild: Any = np.ndarray.__reduce__(np.empty(0))[0]
         try:
             with torch.serialization.safe_globals([(rebuild, "numpy.core.multiarray._reconstruct"), *arrays]):
                 network.load_state_dict(torch.load(checkpoint, "cpu", weights_only=True)["model"])

@@ -59,12 +59,8 @@ class _DilatedLayer:
     def __init__(self, layer: Any, device: torch.device, dtype: torch.dtype) -> None:
         branches = [getattr(layer, f"Conv3D_{dilation}").layers for dilation in self._DILATIONS]
         scale, shift = batch_norm_as_affine(layer.bn)
-        self._in_space = Conv3x3(
-            torch.cat([space.weight.detach()[:, :, 0] for space, _ in branches]), device, dtype
-        )
-        taps = torch.stack([time.weight.detach()[..., 0, 0] for _, time in branches]) * scale.view(
-            4, -1, 1, 1
-        )
+        self._in_space = Conv3x3(torch.cat([space.weight.detach()[:, :, 0] for space, _ in branches]), device, dtype)
+        taps = torch.stack([time.weight.detach()[..., 0, 0] for _, time in branches]) * scale.view(4, -1, 1, 1)
         self._taps = taps.permute(0, 3, 2, 1).contiguous().to(device, dtype)  # (branch, tap, in, out)
         self._shift = shift.view(4, -1).to(device, dtype)
 

@@ -1,0 +1,47 @@
+import socket
+
+import duckdb
+import numpy as np
+
+from storage.store import Store
+
+
+class Site:
+    """A library and its store, side by side in a folder."""
+
+    def __init__(self, folder):
+        self.folder, self.library, self.store = folder, folder / "library", Store(folder / "store")
+
+    def build(self, train=False, **options):
+        from flows.build import build_movielights
+
+        return build_movielights(self.library, self.store.path, train=train, **options)
+
+    def sql(self, query):
+        """Read the store as a user would, with none of our code."""
+        with duckdb.connect() as database:
+            for table in {file.parent for file in self.store.path.glob("*/*.parquet")}:
+                database.read_parquet(f"{table}/*.parquet").create_view(table.name)
+            return database.sql(query).fetchall()
+
+    def positives(self):
+        """The number of positive shots of each labelled title."""
+        return dict(self.sql("select title, sum(label) from labels join videos using (video_id) group by title"))
+
+    def written(self):
+        """When each table and model file was written."""
+        return {file: file.stat().st_mtime_ns for file in self.store.path.glob("*/**/*.*")}
+
+    def set(self, toml):
+        (self.library / "movielights.toml").write_text(toml)
+
+
+def cosines(first, second):
+    first, second = np.asarray(first), np.asarray(second)
+    return (first * second).sum(axis=-1) / np.linalg.norm(first, axis=-1) / np.linalg.norm(second, axis=-1)
+
+
+def free_port():
+    with socket.socket() as trial:
+        trial.bind(("127.0.0.1", 0))
+        return trial.getsockname()[1]

@@ -1,0 +1,46 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmarks.demo import scores_with_shuffled_labels
+from storage.store import Store
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The demo, run from a built wheel with no Prefect server, in a folder that has a tasks.py."""
+    folder = tmp_path_factory.mktemp("demo")
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+    ]
+    subprocess.run([*pip, "--target", folder / "installed", Path(__file__).parents[2]], check=True)
+    (folder / "tasks.py").write_text("raise SystemExit('the wrong tasks')")
+    variables = os.environ | {"PYTHONPATH": f"{folder}{os.pathsep}{folder / 'installed'}"}
+    command = [folder / "installed/bin/movielights", "demo"]
+    output = subprocess.check_output(command, cwd=folder, env=variables, text=True)
+    return Store.open(folder / "movielights-demo/store"), output
+
+
+def test_the_demo_ends_with_a_synthetic_score_well_above_chance(demo):
+    store, output = demo
+    assert "synthetic data" in output and "mAP" in output and str(store.path) in output
+    score = json.loads(next(store.path.glob("models/*/evaluation.json")).read_text())["people"]
+    assert score["films"] == 3
+    assert score["map"] >= score["chance"] + 20
+
+
+def test_with_shuffled_labels_the_score_is_chance(demo):
+    scores, chance = scores_with_shuffled_labels(demo[0], shuffles=12)
+    assert abs(scores.mean() - chance) < 2.5 * scores.std(ddof=1) / len(scores) ** 0.5
+    assert scores.mean() < chance + 20

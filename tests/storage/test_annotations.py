@@ -1,0 +1,60 @@
+from fractions import Fraction
+
+import pytest
+
+from storage.annotations import Annotation, Timebase, read_annotations
+from storage.errors import BadFileError
+
+TIMEBASE = Timebase(100.0, Fraction(24), "01:00:00:00")
+
+
+def read(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "highlights.csv").write_bytes(text.encode(encoding))
+    return read_annotations(tmp_path / "highlights.csv", TIMEBASE)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("start,end\n10,62.5\n", "utf-8"),
+        ("Start,END\r\n\r\n 10 , 62.5 \r\n,\r\n", "utf-8-sig"),
+        ("My picks\n\nstart;end\n10;62,5\n", "cp1252"),
+        ("end\tstart\tnote\n1:02.5\t0:00:10\tcafé\n", "utf-16"),
+        ('"Start time","end_s"\n"01:00:10:00","01:01:02:12"\n', "utf-8"),
+    ],
+)
+def test_files_as_people_save_them_read_alike(tmp_path, text, encoding):
+    expected = [
+        Annotation(0, 10, "", False),
+        Annotation(10, 62.5, "", True),
+        Annotation(62.5, 100, "", False),
+    ]
+    assert read(tmp_path, text, encoding) == expected
+
+
+def test_with_verdicts_the_rest_is_unrated(tmp_path):
+    found = read(tmp_path, "start,end,annotator,highlight\n1,2,Ann,Yes\n3,4,ann,no\n")
+    assert found == [Annotation(1, 2, "ann", True), Annotation(3, 4, "ann", False)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1,2\n", "no line names"),
+        ("start,end\n1,2\n5,4\n", "line 3: it ends at 4 s"),
+        ("start,end\n1,500\n", "the video at 100 s"),
+        ("start,end\nsoon,2\n", "'soon' is not a time"),
+        ("start,end\n1,5,2,5\n", "more cells"),
+        ("start;end\n1;2,500\n", "decimals or thousands"),
+        ("start,end,highlight\n1,2,maybe\n", "yes or no"),
+        ("start,end\n00:00:10:00,00:00:20:00\n", "before the video's first timecode"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, text, cause):
+    with pytest.raises(BadFileError, match=cause):
+        read(tmp_path, text)
+
+
+def test_drop_frame_timecode_keeps_to_the_clock():
+    assert Timebase(1e4, Fraction(30000, 1001), "00:00:00;00").seconds("02:00:00;00") == pytest.approx(7200, abs=0.01)
+    assert Timebase(1e4, Fraction(24000, 1001)).seconds("02:00:00:00") == pytest.approx(7207.2)
