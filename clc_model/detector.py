@@ -39,9 +39,7 @@ class Detector:
         """
         joint, *unimodal = self._probabilities(video, joint_only=False)
         belief = (
-            np.where(self.network.widths.heard(video), np.mean(unimodal, axis=0), unimodal[0])
-            if unimodal
-            else joint
+            np.where(self.network.widths.heard(video), np.mean(unimodal, axis=0), unimodal[0]) if unimodal else joint
         )
         quality = np.where(video.labels == 1, belief, 1 - belief)
         return np.where(video.labels == UNRATED, np.nan, quality).astype(np.float32)

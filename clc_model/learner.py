@@ -31,9 +31,7 @@ class Learner:
         )
         self.scaler = torch.amp.GradScaler(device.type, enabled=device.type == "cuda")
 
-    def learn(
-        self, batches: Iterable[Batch], losses_of: Callable[[Batch], dict[str, Tensor]]
-    ) -> dict[str, float]:
+    def learn(self, batches: Iterable[Batch], losses_of: Callable[[Batch], dict[str, Tensor]]) -> dict[str, float]:
         """Take a step on each batch, in mixed precision on CUDA, and give the mean of each loss."""
         history = []
         for batch in batches:

@@ -49,9 +49,7 @@ def objective(logits: Logits, shots: Shots, config: Config) -> dict[str, Tensor]
         return {"joint": mean_over(joint, shots.rated)}
 
     visual, audio = label_loss(logits.visual, shots.labels), label_loss(logits.audio, shots.labels)
-    groups = (
-        [shots.rated & (shots.labels == label) for label in (0, 1)] if config.per_class else [shots.rated]
-    )
+    groups = [shots.rated & (shots.labels == label) for label in (0, 1)] if config.per_class else [shots.rated]
     clean = torch.stack([clean_samples(visual, audio, g, shots.heard, config.clean_share) for g in groups])
     joint = joint + config.consistency * consistency(logits.joint, logits.visual, logits.audio, shots.heard)
     return {

@@ -42,7 +42,7 @@ class Body(nn.Module):
         visual = self.visual(dropout(shots.visual, self.config.dropout, generator))
         audio = self.audio(dropout(shots.audio, self.config.dropout, generator))
         if self.config.position:
-            position = self.position(shots.position)
+            position = self.position(dropout(shots.position, self.config.dropout, generator))
             visual, audio = visual + position, audio + position
         if self.config.cross_propagation:
             visual, audio = (
@@ -76,9 +76,7 @@ class Network(nn.Module):
         self.to_empty(device="cpu")
         initialise(self, torch.Generator().manual_seed(config.seed))
 
-    def forward(
-        self, shots: Shots, generator: torch.Generator | None = None, *, joint_only: bool = False
-    ) -> Logits:
+    def forward(self, shots: Shots, generator: torch.Generator | None = None, *, joint_only: bool = False) -> Logits:
         """`generator` drives dropout; leave it out to score."""
         visual, audio = self.body(shots, generator)
         joint = self.joint(torch.cat([visual, self.config.audio_gain * audio], dim=-1), shots.present)

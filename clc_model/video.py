@@ -28,9 +28,7 @@ class Video:
         if self.audio.ndim != 2 or len(self.audio) != shots:
             raise ValueError(f"audio: expected shape ({shots}, width), got {self.audio.shape}")
         if self.has_audio.shape != (shots,) or self.has_audio.dtype != bool:
-            raise ValueError(
-                f"has_audio: expected ({shots},) bool, got {self.has_audio.shape} {self.has_audio.dtype}"
-            )
+            raise ValueError(f"has_audio: expected ({shots},) bool, got {self.has_audio.shape} {self.has_audio.dtype}")
         if self.labels.shape != (shots,):
             raise ValueError(f"labels: expected shape ({shots},), got {self.labels.shape}")
         if not np.isin(self.labels, (1, 0, UNRATED)).all():

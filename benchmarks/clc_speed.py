@@ -1,0 +1,63 @@
+"""Time and memory of the default preset at the paper's scale, on synthetic CLIP- and PANN-sized features.
+
+python benchmarks/clc_speed.py
+"""
+
+import resource
+import sys
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from clc_model.config import PRESETS
+from clc_model.training import train
+from clc_model.video import Video
+
+FILMS, VALIDATION_FILMS, SHOTS, SCENE_SHOTS = 144, 15, 1850, 9
+NOISE = np.random.default_rng(0).standard_normal((4000, 512 + 2048), dtype=np.float32)
+
+
+def film(seed: int, shots: int) -> Video:
+    """Scenes of nine shots, 35% of them positive and faintly marked in their features."""
+    random = np.random.default_rng(seed)
+    scene = np.arange(shots) // SCENE_SHOTS
+    labels = (random.random(scene[-1] + 1) < 0.35)[scene]
+    features = NOISE[random.integers(len(NOISE), size=shots)]
+    features[labels, ::16] += 0.1
+    return Video(features[:, :512], features[:, 512:], np.ones(shots, dtype=bool), labels.astype(np.int8))
+
+
+class Films(Sequence[Video]):
+    """Made anew on each access, as films are read anew from the store."""
+
+    def __init__(self, seeds: range) -> None:
+        self.seeds = seeds
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def __getitem__(self, index: Any) -> Any:
+        return film(self.seeds[index], SHOTS)
+
+
+def main() -> None:
+    config = PRESETS["default"]
+    start = time.perf_counter()
+    trained = train(Films(range(FILMS)), Films(range(FILMS, FILMS + VALIDATION_FILMS)), config)
+    training_s = time.perf_counter() - start
+    peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(
+        f"Training on {FILMS} films of {SHOTS} shots, {config.epochs} epochs, {torch.get_num_threads()} threads: "
+        f"{training_s:.0f} s, peak memory {peak_bytes / 1e9:.2f} GB"
+    )
+    unseen = film(FILMS + VALIDATION_FILMS, 2000)
+    start = time.perf_counter()
+    trained.detector.score(unseen)
+    print(f"Scoring a film of {len(unseen)} shots: {time.perf_counter() - start:.3f} s")
+
+
+if __name__ == "__main__":
+    main()

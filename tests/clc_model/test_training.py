@@ -1,0 +1,152 @@
+import json
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from clc_model.config import PRESETS, VARIANTS, Config, variant_of
+from clc_model.detector import Detector
+from clc_model.training import mean_average_precision, train
+
+QUICK = Config(epochs=1, width=8, batch_windows=2, crop_shots=None)
+
+
+def same_weights(a, b):
+    pairs = zip(a.network.parameters(), b.network.parameters(), strict=True)
+    return all(torch.equal(*pair) for pair in pairs)
+
+
+def inverted(video, shots=slice(None)):
+    labels = video.labels.copy()
+    labels[shots] = 1 - labels[shots]
+    return replace(video, labels=labels)
+
+
+@pytest.fixture(scope="module")
+def films(film):
+    return [film(seed) for seed in range(6)]
+
+
+@pytest.fixture(scope="module")
+def detector(films):
+    """The default preset, trained with one wrong scene in each film."""
+    return train([inverted(video, slice(20, 25)) for video in films], [], PRESETS["default"]).detector
+
+
+@pytest.mark.parametrize(("shots", "sound"), [(50, True), (50, False), (600, True)])
+def test_the_default_preset_learns_a_small_noisy_library(detector, film, shots, sound):
+    assert mean_average_precision(detector, [film(seed, shots, sound=sound) for seed in range(10, 16)]) > 0.85
+
+
+def test_wrong_labels_get_a_lower_quality(detector, films):
+    quality = np.array([detector.label_quality(inverted(video, slice(20, 25))) for video in films])
+    assert (quality[:, 20:25].reshape(-1, 1) < quality[:, 25:].flatten()).mean() > 0.8
+
+
+@pytest.mark.parametrize("shots", [1, 2, 129])
+def test_scores_are_probabilities_that_ignore_the_labels(detector, film, shots):
+    video = film(9, shots)
+    unrated = replace(video, labels=np.full(shots, -1, dtype=np.int8))
+    for values in (detector.score(video), detector.label_quality(video)):
+        assert values.shape == (shots,) and values.dtype == np.float32
+        assert ((values >= 0) & (values <= 1)).all()
+    assert np.array_equal(detector.score(unrated), detector.score(video))
+    assert np.isnan(detector.label_quality(unrated)).all()
+
+
+def test_a_saved_detector_scores_the_same(detector, films, tmp_path):
+    detector.save(tmp_path / "model")
+    loaded = Detector.load(tmp_path / "model")
+    assert loaded.config == detector.config
+    assert np.array_equal(loaded.score(films[0]), detector.score(films[0]))
+
+
+def test_another_file_is_not_loaded(tmp_path):
+    (tmp_path / "model").write_text("not a model")
+    with pytest.raises(ValueError, match="not a detector"):
+        Detector.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize("modality", ["visual", "audio"])
+def test_features_of_another_width_are_refused(detector, films, modality):
+    with pytest.raises(ValueError, match=rf"{modality}: expected width \d+, got 5"):
+        detector.score(replace(films[0], **{modality: np.ones((50, 5), dtype=np.float32)}))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_variant_trains_on_one_film(films, preset, variant):
+    config = replace(variant_of(PRESETS[preset], variant), epochs=1, width=8, crop_shots=None)
+    trained = train(films[:1], [], config)
+    json.dumps(trained.curves, allow_nan=False)
+    assert np.isfinite(trained.detector.label_quality(films[0])).all()
+
+
+def test_a_detector_that_never_heard_sound_ignores_it(film):
+    silent = replace(film(0, sound=False), audio=np.zeros((50, 0), dtype=np.float32))
+    detector = train([silent], [], QUICK).detector
+    assert np.array_equal(detector.score(film(0)), detector.score(silent))
+    assert np.array_equal(detector.label_quality(film(0)), detector.label_quality(silent))
+
+
+def test_training_needs_a_label(films):
+    for videos in ([], [replace(films[0], labels=np.full(50, -1, dtype=np.int8))]):
+        with pytest.raises(ValueError, match="expected a labelled shot"):
+            train(videos, [], QUICK)
+
+
+def test_the_seed_alone_decides_and_global_state_is_untouched(films):
+    def global_state():
+        return torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate()
+
+    before = global_state()
+    first, again, other = (train(films, [], replace(QUICK, seed=seed)).detector for seed in (1, 1, 2))
+    assert same_weights(first, again) and not same_weights(first, other)
+    assert global_state() == before
+
+
+def test_validation_chooses_the_epoch_and_nothing_else(films, film):
+    config = replace(QUICK, epochs=6, learning_rate=0.01)
+    trained = train(films, [inverted(film(9))], config)
+    maps = [curve["validation_map"] for curve in trained.curves]
+    assert trained.epoch < 6 and maps[trained.epoch - 1] == max(maps)
+    assert same_weights(trained.detector, train(films, [], replace(config, epochs=trained.epoch)).detector)
+
+
+def test_an_interrupted_run_resumes_to_the_same_result(films, tmp_path):
+    def interrupt(curve):
+        raise KeyboardInterrupt
+
+    arguments, seen = (films[:4], films[4:], replace(QUICK, epochs=2, crop_shots=8)), []
+    with pytest.raises(KeyboardInterrupt):
+        train(*arguments, checkpoint=tmp_path / "state", on_epoch=interrupt)
+    resumed, straight = train(*arguments, checkpoint=tmp_path / "state", on_epoch=seen.append), train(*arguments)
+    assert seen == straight.curves[1:] and resumed.curves == straight.curves
+    assert same_weights(resumed.detector, straight.detector)
+
+
+@pytest.mark.parametrize("change", ["labels", "validation", "settings", "fewer epochs", "damage"])
+def test_a_checkpoint_of_something_else_is_not_resumed(films, tmp_path, change):
+    checkpoint, seen = tmp_path / "state", []
+    arguments = {"training": films[:1], "validation": [], "config": replace(QUICK, epochs=2)}
+    train(**arguments, checkpoint=checkpoint)
+    arguments |= {
+        "labels": {"training": [inverted(films[0])]},
+        "validation": {"validation": films[1:2]},
+        "settings": {"config": replace(QUICK, epochs=2, seed=1)},
+        "fewer epochs": {"config": QUICK},
+    }.get(change, {})
+    if change == "damage":
+        checkpoint.write_bytes(checkpoint.read_bytes()[:999])
+    train(**arguments, checkpoint=checkpoint, on_epoch=seen.append)
+    assert len(seen) == arguments["config"].epochs
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_cuda_trains_a_model_that_scores_alike_on_a_cpu(films, film, tmp_path):
+    detector = train(films, [], PRESETS["default"], device="cuda").detector
+    assert mean_average_precision(detector, [film(seed) for seed in range(10, 16)]) > 0.85
+    detector.save(tmp_path / "model")
+    assert np.allclose(Detector.load(tmp_path / "model").score(film(9)), detector.score(film(9)), atol=0.01)
