@@ -9,14 +9,14 @@ class Config:
     """Every field is a JSON scalar. The defaults are the `default` preset; docs/model.md explains each."""
 
     seed: int = 0
-    epochs: int = 14
+    epochs: int = 10
 
     centre: bool = True
     position: bool = True
     window_shots: int | None = 128
     crop_shots: int | None = 32
 
-    width: int = 32
+    width: int = 64
     cross_propagation: bool = True
     correlation: Literal["sum", "mean"] = "mean"
     residual: bool = True
@@ -33,7 +33,7 @@ class Config:
     learning_rate: float = 0.001
     weight_decay: float = 0.1
     batch_windows: int = 8
-    averaging: float = 0.98
+    averaging: float = 0.995
 
     median_radius: int = 4
     shots_per_radius: int | None = 30
