@@ -6,13 +6,16 @@ from itertools import product
 import numpy as np
 
 from storage.fingerprints import SHAPE
-from tasks.borders import Box
+from tasks.borders import Box, crop
 from tasks.matching.edges import FINE, Lens, film_edges, similarity
 from tasks.matching.footage import Footage, Span
 from tasks.matching.retrieve import Candidate, spread
 
+_RIVALS, _RIVAL_SHARE, _LEAST_LIKENESS = 4, 0.8, 0.45
 _SPEEDS = 2 ** np.linspace(-1, 1, 17)
 _SLOPE_PREFERENCE = 0.02  # the share by which another speed must lower the misfit, to be believed
+_POWER = 3  # of likeness in the fit, so that a part that fits well outweighs a whole that fits loosely
+_SUPPORT = 0.7  # of the best likeness along the line
 _TRAILER_FRAMES = 48
 _REACH_S = 12.0
 _MOVES = np.array(list(product((0, -1, 1), repeat=3)))
@@ -32,12 +35,22 @@ class Alignment:
     """The same for how those edges change in time. It is near 0 where nothing moves."""
     movement: float
     """The share of the trailer's edges that changes in time."""
-    film_movement: float
-    points: float
-    view: np.ndarray
+    points: int
+    """How many points of the grid were compared."""
+    plain: float
+    """The share of the film's picture that is one grey."""
 
     def film_time_s(self, trailer_time_s: np.ndarray) -> np.ndarray:
         return self.offset_s + self.speed * trailer_time_s
+
+
+def rival_alignments(trailer: Footage, span: Span, film: Footage, candidates: list[Candidate]) -> list[Alignment]:
+    """Align the span with each candidate that comes close to the best, so that the right take can win."""
+    return [
+        align(trailer, span, film, candidate)
+        for candidate in candidates[:_RIVALS]
+        if candidate.likeness >= max(_LEAST_LIKENESS, _RIVAL_SHARE * candidates[0].likeness)
+    ]
 
 
 def align(trailer: Footage, span: Span, film: Footage, candidate: Candidate) -> Alignment:
@@ -56,28 +69,28 @@ def align(trailer: Footage, span: Span, film: Footage, candidate: Candidate) -> 
         lens = Lens(view[None], box, film_box, FINE)
         ours = lens(pixels)
         likeness = similarity(ours, lens.masks, theirs)[:, 0]
-        offset_s, speed = _fit_line(likeness, times_s, film_times_s)
+        offset_s, speed = _fit_line(likeness.clip(0) ** _POWER, times_s, film_times_s)
         opposite = _nearest(film_times_s, offset_s + speed * times_s)
         along = likeness[np.arange(len(own)), opposite]
         pair = (along.argmax(), opposite[along.argmax()])
 
     held = _supported(along)
-    # Each film frame with the one trailer frame nearest to it, since the film has fewer fingerprints.
+    # Each film frame goes with the trailer frame nearest to it, since the film has fewer fingerprints.
     columns = np.unique(opposite[held])
+    columns = columns[len(columns) // 6 : len(columns) - len(columns) // 6]  # the ends may still hold a dissolve
     rows = _nearest(offset_s + speed * times_s[held], film_times_s[columns]) + held.start
-    motion, movement, film_movement = _motion(ours[rows, 0], theirs[columns] * lens.masks[0])
-    picture = likeness[rows, columns].mean()
+    changes, film_changes = (each - each.mean(axis=0) for each in (ours[rows, 0], theirs[columns] * lens.masks[0]))
+    grey = crop(film.pixels(nearby[[pair[1]]])[0], film_box)
     return Alignment(
-        offset_s,
-        speed,
-        times_s[held][0],
-        times_s[held][-1],
-        picture,
-        motion,
-        movement,
-        film_movement,
-        lens.masks.sum(),
-        view,
+        offset_s=offset_s,
+        speed=speed,
+        first_s=times_s[held][0],
+        last_s=times_s[held][-1],
+        picture=likeness[rows, columns].mean(),
+        motion=_cosine(changes, film_changes),
+        movement=np.vdot(changes, changes) / (np.vdot(ours[rows], ours[rows]) + 1),
+        points=max(1, int(lens.masks.sum())),
+        plain=np.mean(np.abs(grey - np.median(grey)) < 3),
     )
 
 
@@ -128,17 +141,10 @@ def _nearest(times_s: np.ndarray, wanted_s: np.ndarray) -> np.ndarray:
 
 def _supported(along: np.ndarray) -> slice:
     """The run of frames that fits best, leaving out a fade, or another shot after a missed cut."""
-    totals = np.append(0, np.cumsum(along - 0.6 * max(along.max(), 0.01)))
+    totals = np.append(0, np.cumsum(along - _SUPPORT * max(along.max(), 0.01)))
     end = max(1, int((totals - np.minimum.accumulate(totals)).argmax()))
     return slice(int(totals[:end].argmin()), end)
 
 
-def _motion(ours: np.ndarray, theirs: np.ndarray) -> tuple[float, float, float]:
-    changes, film_changes = ours - ours.mean(axis=0), theirs - theirs.mean(axis=0)
-    energy, film_energy = np.vdot(changes, changes), np.vdot(film_changes, film_changes)
-    agreement = np.vdot(changes, film_changes) / np.sqrt(energy * film_energy + 1e-6)
-    return (
-        float(agreement),
-        float(energy / (np.vdot(ours, ours) + 1)),
-        float(film_energy / (np.vdot(theirs, theirs) + 1)),
-    )
+def _cosine(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.vdot(first, second) / np.sqrt(np.vdot(first, first) * np.vdot(second, second) + 1e-6))

@@ -111,8 +111,10 @@ class Retriever:
         return _index(edges, self._gpu)
 
     def _queries(self, span: Span) -> np.ndarray:
-        """A frame from each half of the span, away from the ends, where it may fade."""
+        """A frame from each half of the span, away from its ends and from any fade."""
         frames = self._trailer.frames_of(span)
+        contrast = self._trailer.pixels(frames := spread(frames, 24)).std(axis=(1, 2))
+        frames = frames[contrast >= 0.4 * contrast.max()]
         return frames[[len(frames) // 3, len(frames) * 2 // 3]]
 
     def _make_lens(self, box: Box, every_view: bool) -> Lens:

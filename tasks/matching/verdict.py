@@ -1,19 +1,24 @@
 """Deciding, for each shot of a trailer, where it is in one movie or why it is not there."""
 
 from dataclasses import dataclass, replace
+from itertools import compress, groupby
 
 import numpy as np
 
-from tasks.matching.align import Alignment, align
+from tasks.matching.align import Alignment, rival_alignments
+from tasks.matching.edges import COARSE, film_edges
 from tasks.matching.footage import Footage, Span
 from tasks.matching.retrieve import Retriever
+from tasks.matching.score import ACCEPT, look_alikes, score_of
 
-ACCEPT = 0.5
 _NOT_FOUND = "not in this film"
+_LOOK_ALIKE = "like a shot of this film, but probably another take"
 _NOT_FOOTAGE = {"blank": "blank", "card": "title card, logo or credits"}
-_RIVALS, _RIVAL_SHARE, _LEAST_LIKENESS = 4, 0.8, 0.45
 _SPILL_S = 0.2  # a match that reaches no further into another film shot does not mark it
-_FADE_S = 0.6  # a trailer shot's ends may go unmatched for this long, and still belong to the match
+_FEWEST_FRAMES = 4
+_LONGEST_SEARCH = 500  # frames
+_BRIEFEST_S, _FADE_S = 0.15, 0.6
+_PLAIN = {"footage": 0.9, "blank": 0.5, "card": 0.5}  # the share of one grey that makes a card, by what CLIP saw
 _QUICK_TRIES = 12
 
 
@@ -29,19 +34,43 @@ class Verdict:
     movie_shots: tuple[int, ...] = ()
 
 
+@dataclass(frozen=True)
+class _Finding:
+    """`movie_shots` is empty unless the alignment is accepted."""
+
+    span: Span
+    rejected_because: str | None
+    score: float | None = None
+    alignment: Alignment | None = None
+    movie_shots: tuple[int, ...] = ()
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether, as a part of a shot, it is more than a fade or a few frames that spill over a cut."""
+        return self.span.end_s - self.span.start_s >= (_BRIEFEST_S if self.alignment else _FADE_S)
+
+
 def match_shots(trailer: Footage, movie: Footage, gpu: int | None = None) -> list[Verdict]:
     """Verdicts that tile the trailer: one for each shot, and more where a shot turns out to hide a cut."""
     retriever = Retriever(trailer, movie, gpu=gpu)
-    verdicts = [each for each in unmatched(trailer) if trailer.content[each.span.shot] != "footage"]
-    spans = [trailer.span(shot) for shot, content in enumerate(trailer.content) if content == "footage"]
+    findings, spans = [], [trailer.span(shot) for shot in range(len(trailer.content))]
     while spans:
         rest = []
         for span, frames in zip(spans, retriever.propose(spans), strict=True):
-            verdicts.append(verdict := _judge(trailer, span, movie, retriever, frames))
-            parts = (replace(span, end_s=verdict.span.start_s), replace(span, start_s=verdict.span.end_s))
+            found = _judge(trailer, span, movie, retriever, frames)
+            if not found.movie_shots and (break_s := _hidden_break_s(trailer, span)):
+                rest += [replace(span, end_s=break_s), replace(span, start_s=break_s)]
+                continue
+            findings.append(found)
+            parts = (replace(span, end_s=found.span.start_s), replace(span, start_s=found.span.end_s))
             rest += [part for part in parts if part.end_s > part.start_s]
         spans = rest
-    return sorted(verdicts, key=lambda each: each.span.start_s)
+    accepted = {number: each.alignment for number, each in enumerate(findings) if each.alignment}
+    for number in compress(accepted, look_alikes(list(accepted.values()))):
+        findings[number] = _Finding(findings[number].span, _LOOK_ALIKE, findings[number].score)
+    findings.sort(key=lambda each: each.span.start_s)
+    by_shot = groupby(findings, lambda each: each.span.shot)
+    return [_verdict(each, movie) for _, parts in by_shot for each in _mend(list(parts))]
 
 
 def may_show(trailer: Footage, movie: Footage) -> bool:
@@ -49,10 +78,8 @@ def may_show(trailer: Footage, movie: Footage) -> bool:
     retriever = Retriever(trailer, movie, thorough=False)
     likeliest = np.argsort(-retriever.clip_cosines[:, 0]).tolist()
     spans = [trailer.span(shot) for shot in likeliest if trailer.content[shot] == "footage"][:_QUICK_TRIES]
-    return any(
-        _judge(trailer, span, movie, retriever, frames).rejected_because is None
-        for span, frames in zip(spans, retriever.propose(spans), strict=True)
-    )
+    proposals = zip(spans, retriever.propose(spans), strict=True)
+    return any(_judge(trailer, span, movie, retriever, frames).movie_shots for span, frames in proposals)
 
 
 def unmatched(trailer: Footage) -> list[Verdict]:
@@ -62,42 +89,72 @@ def unmatched(trailer: Footage) -> list[Verdict]:
     ]
 
 
-def score_of(alignment: Alignment, clip_cosine: float) -> float:
-    return alignment.picture
+def _judge(trailer: Footage, span: Span, movie: Footage, retriever: Retriever, frames: np.ndarray) -> _Finding:
+    alignments = rival_alignments(trailer, span, movie, retriever.candidates(span, frames))
+    findings = [_weigh(trailer, span, movie, alignment) for alignment in alignments]
+    best = max(findings, key=lambda each: each.score or 0, default=_Finding(span, _NOT_FOUND))
+    if best.rejected_because:
+        return replace(best, rejected_because=_NOT_FOOTAGE.get(trailer.content[span.shot], best.rejected_because))
+    return best
 
 
-def _judge(trailer: Footage, span: Span, movie: Footage, retriever: Retriever, frames: np.ndarray) -> Verdict:
-    """Align the span with each film shot that comes close to the best, so that the right take wins."""
-    candidates = retriever.candidates(span, frames)[:_RIVALS]
-    verdicts = [
-        _place(trailer, span, movie, align(trailer, span, movie, candidate))
-        for candidate in candidates
-        if candidate.likeness >= max(_LEAST_LIKENESS, _RIVAL_SHARE * candidates[0].likeness)
-    ]
-    return max(verdicts, key=lambda each: each.score or 0, default=Verdict(span, _NOT_FOUND))
-
-
-def _place(trailer: Footage, span: Span, movie: Footage, alignment: Alignment) -> Verdict:
+def _weigh(trailer: Footage, span: Span, movie: Footage, alignment: Alignment) -> _Finding:
+    """An accepted finding is about only the part of the span that was seen to match."""
     seen_s = alignment.film_time_s(np.array([alignment.first_s, alignment.last_s + 1e-3]))
     overlaps_s = np.diff(np.clip(movie.edges_s, *seen_s))
-    main = int(movie.shot_at(seen_s.mean()) if not overlaps_s.any() else overlaps_s.argmax())
-    score = score_of(alignment, trailer.embeddings[span.shot] @ movie.embeddings[main])
-    if reason := _NOT_FOOTAGE.get(movie.content[main]) if score >= ACCEPT else _NOT_FOUND:
-        return Verdict(span, reason, score)
+    main = int(overlaps_s.argmax() if overlaps_s.any() else movie.shot_at(seen_s[0]))
+    score = score_of(alignment)
+    if score < ACCEPT:
+        return _Finding(span, _NOT_FOUND, score)
+    if movie.content[main] != "footage" or alignment.plain > _PLAIN[trailer.content[span.shot]]:
+        return _Finding(span, _NOT_FOOTAGE.get(movie.content[main], _NOT_FOOTAGE["card"]), score)
 
-    after = np.searchsorted(trailer.times_s, alignment.last_s, side="right")
-    start_s = span.start_s if alignment.first_s - span.start_s < _FADE_S else alignment.first_s
-    end_s = (
-        trailer.times_s[after]
-        if span.end_s - alignment.last_s > _FADE_S and after <= trailer.frames_of(span)[-1]
-        else span.end_s
-    )
-    shots = [
-        shot
-        for shot in np.union1d(np.flatnonzero(overlaps_s > _SPILL_S), main).tolist()
-        if movie.content[shot] == "footage"
-    ]
-    interval_s = alignment.film_time_s(np.array([start_s, end_s])).clip(
-        movie.edges_s[shots[0]], movie.edges_s[shots[-1] + 1]
-    )
-    return Verdict(Span(span.shot, start_s, end_s), None, score, interval_s[0], interval_s[1], tuple(shots))
+    times_s = trailer.times_s[trailer.frames_of(span)]
+    before, after = times_s[times_s < alignment.first_s], times_s[times_s > alignment.last_s]
+    start_s = alignment.first_s if len(before) >= _FEWEST_FRAMES else span.start_s
+    end_s = after[0] if len(after) >= _FEWEST_FRAMES else span.end_s
+    covered = np.union1d(np.flatnonzero(overlaps_s > _SPILL_S), main).tolist()
+    shots = tuple(shot for shot in covered if movie.content[shot] == "footage")
+    return _Finding(Span(span.shot, start_s, end_s), None, score, alignment, shots)
+
+
+def _hidden_break_s(trailer: Footage, span: Span) -> float | None:
+    """Where a span has a cut or a dip to black that shot detection passed over, if anywhere."""
+    frames = trailer.frames_of(span)[:_LONGEST_SEARCH]
+    if len(frames) < 2 * _FEWEST_FRAMES:
+        return None
+    edges = film_edges(trailer.pixels(frames), trailer.boxes[span.shot], COARSE).reshape(len(frames), -1)
+    continuity = np.einsum("fp,fp->f", edges[1:], edges[:-1])
+    inner = continuity[_FEWEST_FRAMES - 1 : 1 - _FEWEST_FRAMES]
+    is_break = inner.min() < 0.6 * np.median(continuity)
+    return float(trailer.times_s[frames[inner.argmin() + _FEWEST_FRAMES]]) if is_break else None
+
+
+def _mend(parts: list[_Finding]) -> list[_Finding]:
+    """Join again the parts of one shot that are only a match and its fade, two rejections, or one stretch of film."""
+    mended = parts[:1]
+    for part in parts[1:]:
+        pair = (mended[-1], part)
+        weak, strong = sorted(pair, key=lambda each: (each.stands_alone, bool(each.alignment), each.score or 0))
+        if not weak.stands_alone or _runs_on(*pair):
+            mended[-1] = replace(strong, span=replace(pair[0].span, end_s=part.span.end_s))
+        else:
+            mended.append(part)
+    return mended
+
+
+def _runs_on(first: _Finding, second: _Finding) -> bool:
+    if not (first.alignment and second.alignment):
+        return first.alignment is second.alignment
+    joint_s = np.array(second.span.start_s)
+    jump_s = first.alignment.film_time_s(joint_s) - second.alignment.film_time_s(joint_s)
+    return first.movie_shots == second.movie_shots and bool(abs(jump_s) < _FADE_S)
+
+
+def _verdict(finding: _Finding, movie: Footage) -> Verdict:
+    span, shots = finding.span, finding.movie_shots
+    if not finding.alignment:
+        return Verdict(span, finding.rejected_because, finding.score)
+    interval_s = finding.alignment.film_time_s(np.array([span.start_s, span.end_s]))
+    start_s, end_s = interval_s.clip(movie.edges_s[shots[0]], movie.edges_s[shots[-1] + 1])
+    return Verdict(span, None, finding.score, start_s, end_s, shots)

@@ -1,0 +1,78 @@
+"""Trailers cut from a synthetic film, under the edits that editors make."""
+
+import numpy as np
+import pytest
+
+from benchmarks.harness import ffmpeg
+from movielights.demo.footage import Clip, make_scene, title_card, write_video
+from storage.store import Store
+from storage.video_id import video_id
+from tasks.catalogue import Entry
+from tasks.features import store_pictures
+from tasks.matching.footage import Footage
+from tasks.matching.verdict import match_shots
+from tasks.plan import Job
+from tasks.settings import Settings
+
+RANDOM = np.random.default_rng(3)
+SHOTS = [shot.cut(0, 24) for on_fire in (False, True, False) for shot in make_scene(RANDOM, on_fire)[:3]]
+CARD = title_card("STUDIO PRESENTS")
+
+
+@pytest.fixture(scope="module")
+def match(tmp_path_factory, ingester):
+    """Matches clips against a film that is a card and then nine shots of one second."""
+    folder = tmp_path_factory.mktemp("matching")
+    store = Store(folder / "store")
+
+    def footage(clips, kind, edit="null"):
+        write_video(plain := folder / "plain.mp4", clips)
+        ffmpeg("-i", plain, "-an", "-vf", edit, path := folder / "edited.mp4")
+        plain.unlink()
+        with store.writing():
+            store_pictures(store, Job(Entry(video_id(path), path, kind), {"encoder": ""}), ingester, Settings(), id)
+        return Footage(store, video_id(path))
+
+    film = footage([CARD, *SHOTS], "movie")
+    return lambda clips, edit="null": match_shots(footage(clips, "trailer", edit), film)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "hflip,hue=s=0",
+        "crop=iw/1.25:ih/1.25:10:20,eq=gamma=1.5",
+        "crop=ih:ih:30:0,pad=256:144:56:0",
+        "crop=ih*9/16:ih",
+        "crop=iw:108,pad=256:144:0:18,fps=30",
+        "drawbox=20:110:216:14:white:fill",
+        "setpts=1.5*PTS,fps=24",
+    ],
+)
+def test_shots_are_found_under_an_edit(match, edit):
+    verdicts = match([SHOTS[7].cut(4, 22), SHOTS[0].cut(2, 20), SHOTS[4].cut(6, 24)], edit)
+    assert [each.movie_shots for each in verdicts] == [(8,), (1,), (5,)]
+    assert [each.movie_start_s for each in verdicts] == pytest.approx([8 + 4 / 24, 1 + 2 / 24, 5 + 6 / 24], abs=3 / 24)
+
+
+def test_a_card_that_the_film_has_too_a_blank_and_a_stranger_are_rejected(match):
+    blank = Clip(np.zeros_like(CARD.frames), CARD.sound)
+    verdicts = match([CARD, SHOTS[1], blank, make_scene(RANDOM, False)[0]])
+    assert [each.rejected_because for each in verdicts] == [
+        "title card, logo or credits",
+        None,
+        "blank",
+        "not in this film",
+    ]
+
+
+def test_shots_that_fade_into_each_other_are_all_found_and_tile_the_trailer(match):
+    gains = np.minimum(1, np.minimum(np.arange(24), np.arange(24)[::-1]) / 6)[:, None, None, None]
+    verdicts = match([Clip((SHOTS[shot].frames * gains).astype(np.uint8), CARD.sound) for shot in (2, 6, 3, 8)])
+    assert list(dict.fromkeys(shot for each in verdicts for shot in each.movie_shots)) == [3, 7, 4, 9]
+    assert [each.span.start_s for each in verdicts[1:]] == [each.span.end_s for each in verdicts[:-1]]
+
+
+def test_a_few_frames_past_a_cut_do_not_mark_the_next_shot(match):
+    verdicts = match([SHOTS[0].cut(6, 24), SHOTS[1].cut(0, 2), SHOTS[5]])
+    assert {shot for each in verdicts for shot in each.movie_shots} == {1, 6}
