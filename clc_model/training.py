@@ -90,7 +90,7 @@ def _survey(videos: Sequence[Video]) -> tuple[Widths, str]:
     for video in videos:
         visual = visual or video.visual.shape[1]
         audio = audio or (video.audio.shape[1] if video.has_audio.any() else 0)
-        rated += np.count_nonzero(video.labels != UNRATED)
+        rated += int((video.labels != UNRATED).sum())
         digest += _digest(video)
     if not rated:
         raise ValueError(f"expected a labelled shot to train on, got none in {len(videos)} videos")

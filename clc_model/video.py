@@ -33,7 +33,7 @@ class Video:
             raise ValueError(f"labels: expected shape ({shots},), got {self.labels.shape}")
         if not np.isin(self.labels, (1, 0, UNRATED)).all():
             raise ValueError(f"labels: expected 1, 0 or {UNRATED}, got {np.unique(self.labels).tolist()}")
-        if not (np.isfinite(self.visual).all() and np.isfinite(self.audio).all(axis=1)[self.has_audio].all()):
+        if not (np.isfinite(self.visual).all() and np.isfinite(self.audio[self.has_audio]).all()):
             raise ValueError("features: expected finite numbers, got NaN or infinity")
 
     def __len__(self) -> int:

@@ -5,7 +5,7 @@ from math import exp, log, sqrt, tanh
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from torch import tensor
 from torch.testing import assert_close
@@ -133,7 +133,6 @@ def test_algorithm_1_takes_the_union():
     assert clean_samples(visual, audio, every, ~every, 0.5).tolist() == [True, True, False, False]
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
 @given(st.lists(st.tuples(st.floats(0, 9, width=32), st.booleans()), min_size=1), st.integers(1, 10))
 def test_small_loss_keeps_the_fewest_candidates_that_reach_the_share(shots, tenths):
     values, candidates = (tensor(column) for column in zip(*shots, strict=True))

@@ -60,7 +60,6 @@ def test_normalising_removes_offset_and_scale(film):
     assert not normalise(np.ones((3, 4), dtype=np.float32), centre=True).any()
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.integers(1, 999), st.integers(2, 200), st.integers(1, 2))
 def test_windows_are_of_one_size_and_cover_the_video(shots, size, overlap):
     pieces = [range(shots)[window] for window in windows(shots, size, overlap=overlap)]
@@ -92,7 +91,7 @@ def test_videos_are_read_a_pool_at_a_time(film, monkeypatch):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-@settings(derandomize=True, deadline=None, max_examples=10)
+@settings(max_examples=10)
 @given(shots=st.integers(1, 30), padding=st.integers(1, 30), sound=st.booleans())
 def test_padding_changes_no_logit_and_no_loss(film, preset, shots, padding, sound):
     config = replace(PRESETS[preset], width=8)

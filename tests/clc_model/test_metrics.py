@@ -2,7 +2,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from clc_model.metrics import average_precision, bootstrap_interval, chance_average_precision
@@ -20,7 +20,6 @@ def test_published_examples(ranked, expected):
     assert average_precision(-np.arange(len(ranked)), ranked) == pytest.approx(expected, abs=1e-6)
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 1)), max_size=4), st.integers(0, 2))
 def test_ties_give_the_mean_over_their_orders(shots, score_of_a_positive):
     shots = [*shots, (score_of_a_positive, 1)]

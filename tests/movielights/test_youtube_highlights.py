@@ -1,8 +1,6 @@
 import json
-import os
 import tarfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -107,9 +105,8 @@ def test_a_damaged_folder_is_a_usage_error(folder, name, content):
         run(folder)
 
 
-@pytest.mark.skipif(not os.environ.get("TEST_DATA_DIR"), reason="TEST_DATA_DIR is not set")
-def test_the_real_data_is_read_whole(tmp_path):
-    with tarfile.open(Path(os.environ["TEST_DATA_DIR"]) / "data" / "youtube-highlights.tar.xz") as archive:
+def test_the_real_data_is_read_whole(test_data, tmp_path):
+    with tarfile.open(test_data / "data" / "youtube-highlights.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     dataset = Dataset.open(tmp_path)
     splits = dataset.training(), dataset.training("severe"), dataset.test()
