@@ -1,5 +1,6 @@
 """A stored video, as matching needs it."""
 
+import threading
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 from storage import fingerprints
 from storage.store import Store, as_matrix
 from tasks.borders import Box
+from tasks.features import shot_edges_s
 
 
 @dataclass(frozen=True)
@@ -25,15 +27,15 @@ class Footage:
     """Shots and their CLIP embeddings, and fingerprints that are unpacked only when asked for."""
 
     def __init__(self, store: Store, video_id: str) -> None:
-        self._store, self.video_id = store, video_id
         shots = store.read("shots", video_id)
-        self.edges_s = np.append(shots["start_s"].to_numpy(), shots["end_s"][-1].as_py())
+        self.edges_s = shot_edges_s(store, video_id)
         self.content: list[str] = shots["content"].to_pylist()
         self.boxes: list[Box] = [tuple(box) for box in shots["picture_box"].to_pylist()]
         self.embeddings = as_matrix(store.read("visual_features", video_id, ["embedding"])["embedding"])
         self.aspect_ratio: float = store.read("videos", video_id)["aspect_ratio"][0].as_py()
 
-        times = store.read("fingerprints", video_id, ["times_s"])["times_s"].combine_chunks()
+        self._file, self._reading = pq.ParquetFile(store.file("fingerprints", video_id)), threading.Lock()
+        times = self._file.read(["times_s"], use_threads=False)["times_s"].combine_chunks()
         self.times_s: np.ndarray = times.flatten().to_numpy()
         self._block_starts: np.ndarray = times.offsets.to_numpy()
         self._blocks: dict[int, np.ndarray] = {}
@@ -66,10 +68,7 @@ class Footage:
 
     def _block(self, block: int) -> np.ndarray:
         if block not in self._blocks:
-            packed = self._file.read_row_group(block, ["pixels"], use_threads=False)["pixels"][0].as_py()
+            with self._reading:
+                packed = self._file.read_row_group(block, ["pixels"], use_threads=False)["pixels"][0].as_py()
             self._blocks[block] = fingerprints.unpack(packed, self._block_starts[block + 1] - self._block_starts[block])
         return self._blocks[block]
-
-    @cached_property
-    def _file(self) -> pq.ParquetFile:
-        return pq.ParquetFile(self._store.file("fingerprints", self.video_id))

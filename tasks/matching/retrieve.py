@@ -10,6 +10,7 @@ from storage.fingerprints import SHAPE
 from tasks.borders import Box
 from tasks.matching.edges import COARSE, Lens, film_edges, similarity, view_of
 from tasks.matching.footage import Footage, Span
+from tasks.matching.threads import in_parallel
 
 _ZOOMS = 1.09 ** np.arange(7)
 _SHOTS_BY_CLIP = 6
@@ -54,7 +55,7 @@ class Retriever:
     def __init__(self, trailer: Footage, film: Footage, *, thorough: bool = True, gpu: int | None = None) -> None:
         self._trailer, self._film, self._thorough, self._gpu = trailer, film, thorough, gpu
         count = min(_SHOTS_BY_CLIP if thorough else 2, len(film.embeddings))
-        self.clip_cosines, self._by_clip = _index(film.embeddings).search(trailer.embeddings, count)
+        self.clip_cosines, self._by_clip = _search(_index(film.embeddings), trailer.embeddings, count)
         self._lens = cache(self._make_lens)
 
     def propose(self, spans: list[Span]) -> list[np.ndarray]:
@@ -91,9 +92,9 @@ class Retriever:
             self._lens(trailer.boxes[span.shot], False)(trailer.pixels(self._queries(span))).reshape(-1, index.d)
             for span in spans
         ]
-        faiss.normalize_L2(stacked := np.concatenate(queries))
+        stacked = _unit_rows(np.concatenate(queries))
         ends = np.cumsum([len(each) for each in queries])[:-1]
-        products, found = index.search(stacked, min(8, index.ntotal))
+        products, found = _search(index, stacked, min(8, index.ntotal))
         best = [
             items.ravel()[np.argsort(-scores.ravel())[:_FRAMES_BY_EDGES]]
             for scores, items in zip(np.split(products, ends), np.split(found, ends), strict=True)
@@ -106,9 +107,8 @@ class Retriever:
         film = self._film
         frames = np.arange(0, len(film.times_s), _INDEX_EVERY)
         parts = np.array_split(frames, 1 + len(frames) // 128)
-        edges = np.concatenate([film_edges(film.pixels(part), film.usual_box, COARSE) for part in parts])
-        faiss.normalize_L2(edges := edges.reshape(len(edges), -1))
-        return _index(edges, self._gpu)
+        edges = np.concatenate(in_parallel(lambda part: film_edges(film.pixels(part), film.usual_box, COARSE), parts))
+        return _index(_unit_rows(edges.reshape(len(edges), -1)), self._gpu)
 
     def _queries(self, span: Span) -> np.ndarray:
         """A frame from each half of the span, away from its ends and from any fade."""
@@ -125,6 +125,10 @@ class Retriever:
         return Lens(views, box, film.usual_box, COARSE)
 
 
+def _unit_rows(rows: np.ndarray) -> np.ndarray:
+    return rows / np.sqrt(np.einsum("rd,rd->r", rows, rows) + 1)[:, None]
+
+
 def _index(items: np.ndarray, gpu: int | None = None) -> faiss.Index:
     """For exact search by inner product."""
     index: faiss.Index = faiss.IndexFlatIP(items.shape[1])
@@ -132,6 +136,13 @@ def _index(items: np.ndarray, gpu: int | None = None) -> faiss.Index:
         index = faiss.index_cpu_to_gpus_list(index, gpus=[gpu])
     index.add(items)
     return index
+
+
+def _search(index: faiss.Index, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The best `count` products for each query, and the items that give them. A GPU index takes one search."""
+    parts = np.array_split(queries, 1 + len(queries) // 512 if isinstance(index, faiss.IndexFlat) else 1)
+    products, items = zip(*in_parallel(lambda part: index.search(part, count), parts), strict=True)
+    return np.concatenate(products), np.concatenate(items)
 
 
 def spread(frames: np.ndarray, count: int) -> np.ndarray:

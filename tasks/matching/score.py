@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from tasks.matching.align import Alignment
 
-ACCEPT = 0.5
+ACCEPT = 0.35  # the score from which a match is accepted: it made the fewest errors on the tuning trailers
 #: Of a logistic model, one for each of `signals`. `python -m benchmarks.matching_fit` fits them.
 WEIGHTS = (-7.49, 8.41, 6.03, -6.39, 0.57)
 
@@ -17,7 +17,7 @@ def signals(alignment: Alignment) -> np.ndarray:
 
 
 def score_of(alignment: Alignment) -> float:
-    """The probability, from 0 to 1, that the trailer shows this very place in the film."""
+    """From 0 to 1: the model's probability that the trailer shows this very place in the film."""
     return float(expit(signals(alignment) @ WEIGHTS))
 
 

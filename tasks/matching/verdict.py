@@ -10,6 +10,7 @@ from tasks.matching.edges import COARSE, film_edges
 from tasks.matching.footage import Footage, Span
 from tasks.matching.retrieve import Retriever
 from tasks.matching.score import ACCEPT, look_alikes, score_of
+from tasks.matching.threads import in_parallel
 
 _NOT_FOUND = "not in this film"
 _LOOK_ALIKE = "like a shot of this film, but probably another take"
@@ -56,8 +57,7 @@ def match_shots(trailer: Footage, movie: Footage, gpu: int | None = None) -> lis
     findings, spans = [], [trailer.span(shot) for shot in range(len(trailer.content))]
     while spans:
         rest = []
-        for span, frames in zip(spans, retriever.propose(spans), strict=True):
-            found = _judge(trailer, span, movie, retriever, frames)
+        for span, found in zip(spans, _judge_all(trailer, spans, movie, retriever), strict=True):
             if not found.movie_shots and (break_s := _hidden_break_s(trailer, span)):
                 rest += [replace(span, end_s=break_s), replace(span, start_s=break_s)]
                 continue
@@ -78,8 +78,7 @@ def may_show(trailer: Footage, movie: Footage) -> bool:
     retriever = Retriever(trailer, movie, thorough=False)
     likeliest = np.argsort(-retriever.clip_cosines[:, 0]).tolist()
     spans = [trailer.span(shot) for shot in likeliest if trailer.content[shot] == "footage"][:_QUICK_TRIES]
-    proposals = zip(spans, retriever.propose(spans), strict=True)
-    return any(_judge(trailer, span, movie, retriever, frames).movie_shots for span, frames in proposals)
+    return any(each.movie_shots for each in _judge_all(trailer, spans, movie, retriever))
 
 
 def unmatched(trailer: Footage) -> list[Verdict]:
@@ -87,6 +86,11 @@ def unmatched(trailer: Footage) -> list[Verdict]:
         Verdict(trailer.span(shot), _NOT_FOOTAGE.get(content, "no film in the library has it"))
         for shot, content in enumerate(trailer.content)
     ]
+
+
+def _judge_all(trailer: Footage, spans: list[Span], movie: Footage, retriever: Retriever) -> list[_Finding]:
+    proposals = retriever.propose(spans)
+    return in_parallel(lambda span, frames: _judge(trailer, span, movie, retriever, frames), spans, proposals)
 
 
 def _judge(trailer: Footage, span: Span, movie: Footage, retriever: Retriever, frames: np.ndarray) -> _Finding:
