@@ -43,7 +43,9 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
 
 
 def build(library: Path, store: Path, *options: str) -> Store:
-    """Build as a user would. A store that is up to date costs nothing."""
+    """Build as a user would. Stored features are used again, and matches always made afresh."""
+    for trailer in Store(store).keys("matches"):
+        Store(store).remove("matches", trailer)
     command = [
         "build",
         str(library),
