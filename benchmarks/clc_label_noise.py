@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.stats import mannwhitneyu
 
 from clc_model.config import PRESETS, variant_of
+from clc_model.quality import at_base_rate, label_probability
 from clc_model.training import mean_average_precision, train
 from clc_model.video import Video
 from movielights.youtube_highlights.dataset import Dataset
@@ -33,6 +34,12 @@ def roc_auc(quality: NDArray[np.float32], flipped: NDArray[np.bool_]) -> float:
     return mannwhitneyu(quality[~flipped], quality[flipped]).statistic / flipped.sum() / (~flipped).sum()
 
 
+def share_alone(video: Video) -> NDArray[np.float32]:
+    """Label quality with no model: every shot is as likely a highlight as any other of its video."""
+    undecided = np.full(len(video), 0.5, dtype=np.float32)
+    return label_probability(at_base_rate(undecided, video.labels), video.labels)
+
+
 def main() -> None:
     dataset = Dataset.open(youtube_highlights())
     clean, test = [video for videos in dataset.training().values() for video in videos], dataset.test()
@@ -43,15 +50,17 @@ def main() -> None:
             noisy = [with_noise(video, random) for video in clean]
             flipped = np.concatenate([a.labels != b.labels for a, b in zip(clean, noisy, strict=True)])
             detector = train(noisy, [], replace(variant_of(PRESETS["default"], variant), seed=seed)).detector
-            # Without a cleaner, label quality falls as the shot's own loss rises, so it ranks as that does.
-            quality = np.concatenate([detector.label_quality(video) for video in noisy])
+            judges = {
+                "label quality": [detector.label_quality(video) for video in noisy],
+                "loss of the score": [label_probability(detector.score(v), v.labels) for v in noisy],
+                "share of positives alone": [share_alone(video) for video in noisy],
+            }
             maps = np.array([mean_average_precision(detector, videos) for videos in test.values()])
-            rows.append((flipped.mean(), roc_auc(quality, flipped), 100 * maps.mean()))
-        (share, auc, mean), (_, auc_spread, spread) = np.mean(rows, axis=0), np.std(rows, axis=0, ddof=1)
-        print(
-            f"{variant}: {share:.0%} of labels flipped, found with ROC AUC {auc:.3f} ± {auc_spread:.3f}; "
-            f"held-out mAP {mean:.1f} ± {spread:.1f}"
-        )
+            aucs = {f"ROC AUC, {name}": roc_auc(np.concatenate(q), flipped) for name, q in judges.items()}
+            rows.append({"flipped": flipped.mean(), **aucs, "held-out mAP": 100 * maps.mean()})
+        for name in rows[0]:
+            values = [row[name] for row in rows]
+            print(f"{variant}: {name} {np.mean(values):.3f} ± {np.std(values, ddof=1):.3f}")
 
 
 if __name__ == "__main__":

@@ -13,8 +13,9 @@ from safetensors.torch import save
 from clc_model.config import Config
 from clc_model.inputs import Widths, pad, prepare, windows
 from clc_model.network import Network
+from clc_model.quality import at_base_rate, label_probability
 from clc_model.smoothing import median_filter, radius_for
-from clc_model.video import UNRATED, Video
+from clc_model.video import Video
 
 METADATA_KEY = "clc-detector-1"
 
@@ -35,14 +36,13 @@ class Detector:
     def label_quality(self, video: Video) -> NDArray[np.float32]:
         """(T,) in [0, 1]; low where the cleaner distrusts the label, NaN where there is none.
 
-        It is the probability that the uni-modal branches give the label; in CLC−, that its one branch does.
+        The uni-modal branches judge (in CLC−, its one branch), given the video's share of positive labels.
         """
         joint, *unimodal = self._probabilities(video, joint_only=False)
         belief = (
             np.where(self.network.widths.heard(video), np.mean(unimodal, axis=0), unimodal[0]) if unimodal else joint
         )
-        quality = np.where(video.labels == 1, belief, 1 - belief)
-        return np.where(video.labels == UNRATED, np.nan, quality).astype(np.float32)
+        return label_probability(at_base_rate(belief, video.labels), video.labels)
 
     @torch.inference_mode()
     def _probabilities(self, video: Video, *, joint_only: bool) -> NDArray[np.float32]:
