@@ -12,7 +12,7 @@ from clc_model.config import PRESETS
 from clc_model.metrics import chance_average_precision
 from clc_model.training import mean_average_precision, train
 from storage.store import Store
-from tasks.compute import torch_threads
+from tasks.compute import training_on
 from tasks.corpus import load_video, stored_movies
 
 
@@ -28,7 +28,7 @@ def scores_with_shuffled_labels(store: Store, shuffles: int) -> tuple[np.ndarray
         shuffled = (
             [replace(each, labels=random.permutation(each.labels)) for each in part] for part in (training, validation)
         )
-        with torch_threads(1):
+        with training_on("cpu", PRESETS["default"]):
             trained = train(*shuffled, replace(PRESETS["default"], seed=seed))
             scores.append(mean_average_precision(trained.detector, test))
     return 100 * np.array(scores), 100 * float(np.mean([chance_average_precision(each.labels) for each in test]))

@@ -4,9 +4,10 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from typing import Any
 
 import httpx
@@ -32,7 +33,8 @@ def serve(project: Project, port: int, on_ready: Callable[[str, list[str]], None
         train_clc: store,
         evaluate_clc: store,
     }
-    with _server(port) as address:
+    # A run imports from its working folder first, where a user's tasks.py or flows.py would hide ours.
+    with _server(port) as address, tempfile.TemporaryDirectory() as empty, chdir(empty):
         deployments: list[Any] = [
             each.to_deployment("default", parameters=parameters, entrypoint_type=EntrypointType.MODULE_PATH)
             for each, parameters in served.items()

@@ -9,6 +9,7 @@ from typing import TypeVar
 import torch
 from joblib import cpu_count
 
+from clc_model.config import Config
 from storage.errors import UsageError
 
 Item = TypeVar("Item")
@@ -31,12 +32,15 @@ def choose_devices(name: str) -> list[torch.device]:
 
 
 @contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    """Let torch spread an operation over at most this many cores."""
+def training_on(device: str, config: Config) -> Iterator[str]:
+    """Gives the first device of a `device` setting, and meanwhile suits torch's threads to the detector.
+
+    A narrow one gains little from more than one, and on a busy machine they mostly wait for each other.
+    """
     before = torch.get_num_threads()
-    torch.set_num_threads(max(1, min(count, usable_cores())))
+    torch.set_num_threads(max(1, min(config.width // 128, usable_cores())))
     try:
-        yield
+        yield str(choose_devices(device)[0])
     finally:
         torch.set_num_threads(before)
 

@@ -64,7 +64,7 @@ def inputs_of(store: Store, movie: Movie) -> Recipe:
 def train_model(store: Store, recipe: Recipe, device: str, on_epoch: Callable[..., None]) -> StoredModel:
     """Train and store the model of a recipe, going on from the last whole epoch if a run was stopped."""
     from clc_model.training import train
-    from tasks.compute import choose_devices, torch_threads
+    from tasks.compute import training_on
 
     model = StoredModel(store, digest(recipe))
     training, validation = (
@@ -72,13 +72,12 @@ def train_model(store: Store, recipe: Recipe, device: str, on_epoch: Callable[..
     )
     checkpoint = store.path / ".training-checkpoint"
     config = Config(**recipe["config"])
-    # Threads gain a narrow network little, and on a busy machine they spend most of their time waiting for each other.
-    with torch_threads(config.width // 128):
+    with training_on(device, config) as chosen:
         trained = train(
             StoredVideos(store, training),
             StoredVideos(store, validation),
             config,
-            device=str(choose_devices(device)[0]),
+            device=chosen,
             checkpoint=checkpoint,
             on_epoch=on_epoch,
         )

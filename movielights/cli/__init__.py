@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from movielights.cli import building, learning
+from movielights.cli import benchmark, building, learning
 from storage.errors import MovieLightsError, UsageError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ for command in (
     building.serve,
 ):
     app.command()(command)
+app.add_typer(benchmark.app, name="benchmark")
 
 
 def main() -> None:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from movielights.demo.footage import RATE, Clip, make_scene, title_card, write_video
+from movielights.demo.footage import RATE, Clip, make_scene, title_card, with_weather, write_video
 from storage.errors import UsageError
 from tasks.settings import SETTINGS_FILE
 
-TITLES = ["Amber", "Basalt", "Cobalt", "Dune", "Ember", "Flint", "Garnet", "Heath", "Indigo"]
+TITLES = ["Amber", "Basalt", "Cobalt", "Dune", "Ember", "Flint", "Garnet", "Heath"]
 _ANNOTATED = 3
 _SCENES, _HIGHLIGHTS = 10, 3
 _SETTINGS = '# A synthetic library, made by `movielights demo`.\nsynthetic = true\naudio_encoder = "logmel"\n'
@@ -39,7 +39,7 @@ def make_film(folder: Path, seed: int, *, scenes: int = _SCENES, annotated: bool
     """Write a film, its trailer and, if `annotated`, its true highlights."""
     random = np.random.default_rng(seed)
     exciting = random.permutation(scenes) < max(1, scenes * _HIGHLIGHTS // _SCENES)
-    film = [make_scene(random, on_fire) for on_fire in exciting]
+    film = [with_weather(make_scene(random, on_fire), random) for on_fire in exciting]
     (folder / "trailers").mkdir(parents=True)
     write_video(folder / f"{folder.name}.mp4", [shot for scene in film for shot in scene])
 

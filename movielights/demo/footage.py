@@ -38,6 +38,21 @@ def make_scene(random: np.random.Generator, on_fire: bool) -> list[Clip]:
     return shots
 
 
+def with_weather(scene: list[Clip], random: np.random.Generator) -> list[Clip]:
+    """Night, fog, rain and drums, each by chance, so that fire is not the only thing that sets scenes apart."""
+    night, fog, rain, drums = random.random(4) < 0.4
+    levels = np.arange(256)[:, None] * ([0.45, 0.55, 0.9] if night else [1, 1, 1])
+    levels = (0.55 * levels + 105 if fog else levels).astype(np.uint8)
+    clips = []
+    for clip in scene:
+        times_s = np.arange(len(clip.sound)) / _SAMPLE_RATE
+        sound = clip.sound + rain * 0.1 * random.standard_normal(len(times_s))
+        sound += drums * 0.3 * np.exp(-20 * (times_s % 0.25)) * np.sin(2 * np.pi * 90 * times_s)
+        frames = np.stack([levels[:, channel][clip.frames[..., channel]] for channel in range(3)], axis=-1)
+        clips.append(Clip(frames, sound.astype(np.float32)))
+    return clips
+
+
 def title_card(text: str) -> Clip:
     card = Image.new("RGB", (WIDTH, HEIGHT))
     ImageDraw.Draw(card).text((WIDTH / 2, HEIGHT / 2), text, "white", ImageFont.load_default(22), "mm")

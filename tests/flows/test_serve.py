@@ -46,8 +46,7 @@ def test_a_deployment_runs_against_serve(site):
             server.send_signal(signal.SIGTERM)
             server.wait(60)
     assert "B" not in site.positives()
-    assert {run["name"] for run in runs} <= {"scan", "labels: B.mp4", "train", "predict"}
-    assert "labels: B.mp4" in {run["name"] for run in runs}
+    assert [run["name"] for run in runs if ": " in run["name"]] == ["labels: B.mp4"]
     assert "access-control-allow-origin" not in foreign.headers
     with pytest.raises(httpx.ConnectError):
         httpx.get(f"{api}/health")
