@@ -1,39 +1,54 @@
-"""A control for the demo: trained on shuffled labels, the detector should score at chance.
+"""A control for the demo: trained on shuffled labels, the detector should know nothing of the true ones.
 
 python -m benchmarks.demo movielights-demo/store
+
+It still scores the shots of a scene alike, and a random order of ten scenes has a higher mean AP than a random
+order of fifty shots. ROC AUC has no such bias: knowing nothing is 50.
 """
 
 import sys
 from dataclasses import replace
 
 import numpy as np
+from scipy.stats import mannwhitneyu
 
 from clc_model.config import PRESETS
-from clc_model.metrics import chance_average_precision
-from clc_model.training import mean_average_precision, train
+from clc_model.metrics import average_precision, chance_average_precision
+from clc_model.training import train
+from clc_model.video import Video
 from storage.store import Store
 from tasks.compute import training_on
 from tasks.corpus import load_video, stored_movies
 
 
-def scores_with_shuffled_labels(store: Store, shuffles: int) -> tuple[np.ndarray, float]:
-    """The test films' mAP for each shuffle of the training and validation labels, and chance, in percent."""
-    training, validation, test = (
-        [load_video(store, movie.video_id) for movie in stored_movies(store) if movie.role == role]
-        for role in ("train", "validation", "test")
-    )
-    scores = []
+def videos_of(store: Store, role: str) -> list[Video]:
+    return [load_video(store, movie.video_id) for movie in stored_movies(store) if movie.role == role]
+
+
+def scores_with_shuffled_labels(store: Store, shuffles: int) -> dict[str, np.ndarray]:
+    """For each shuffle of the training labels, means over the test films, in percent."""
+    training, test, rows = videos_of(store, "train"), videos_of(store, "test"), []
     for seed in range(shuffles):
-        random = np.random.default_rng(seed)
-        shuffled = (
-            [replace(each, labels=random.permutation(each.labels)) for each in part] for part in (training, validation)
-        )
-        with training_on("cpu", PRESETS["default"]):
-            trained = train(*shuffled, replace(PRESETS["default"], seed=seed))
-            scores.append(mean_average_precision(trained.detector, test))
-    return 100 * np.array(scores), 100 * float(np.mean([chance_average_precision(each.labels) for each in test]))
+        random, config = np.random.default_rng(seed), replace(PRESETS["default"], seed=seed)
+        with training_on("cpu", config):
+            detector = train(
+                [replace(each, labels=random.permutation(each.labels)) for each in training], [], config
+            ).detector
+            rows.append(np.mean([_figures(detector.score(each), each.labels, random) for each in test], axis=0))
+    names = ("ROC AUC", "mAP", "mAP with the test labels shuffled too", "chance mAP")
+    return dict(zip(names, 100 * np.transpose(rows), strict=True))
+
+
+def _figures(scores: np.ndarray, labels: np.ndarray, random: np.random.Generator) -> list[float]:
+    positives, negatives = scores[labels == 1], scores[labels == 0]
+    return [
+        mannwhitneyu(positives, negatives).statistic / len(positives) / len(negatives),
+        average_precision(scores, labels),
+        average_precision(scores, random.permutation(labels)),
+        chance_average_precision(labels),
+    ]
 
 
 if __name__ == "__main__":
-    scores, chance = scores_with_shuffled_labels(Store.open(sys.argv[1]), shuffles=30)
-    print(f"mAP {scores.mean():.1f}, standard error {scores.std(ddof=1) / len(scores) ** 0.5:.1f}; chance {chance:.1f}")
+    for name, values in scores_with_shuffled_labels(Store.open(sys.argv[1]), shuffles=30).items():
+        print(f"{name}: {values.mean():.1f}, standard error {values.std(ddof=1) / len(values) ** 0.5:.1f}")

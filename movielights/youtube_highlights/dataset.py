@@ -45,9 +45,7 @@ class Dataset:
             try:
                 found = [self._video(video_id, noise) for video_id in self.splits[domain][split]]
             except (KeyError, TypeError, ValueError, OSError, EOFError) as error:
-                raise UsageError(
-                    f"The {domain} videos in {self.root} are not in UMT's layout: {error!r}"
-                ) from error
+                raise UsageError(f"The {domain} videos in {self.root} are not in UMT's layout: {error!r}") from error
             videos[domain] = [video for video in found if video is not None]
             if not any((video.labels == 1).any() for video in videos[domain]):
                 raise UsageError(

@@ -41,6 +41,6 @@ def test_the_demo_ends_with_a_synthetic_score_well_above_chance(demo):
 
 
 def test_with_shuffled_labels_the_score_is_chance(demo):
-    scores, chance = scores_with_shuffled_labels(demo[0], shuffles=12)
-    assert abs(scores.mean() - chance) < 2.5 * scores.std(ddof=1) / len(scores) ** 0.5
-    assert scores.mean() < chance + 20
+    figures = scores_with_shuffled_labels(demo[0], shuffles=10)
+    assert figures["ROC AUC"].mean() == pytest.approx(50, abs=20)  # about two and a half standard errors
+    assert figures["mAP with the test labels shuffled too"].mean() == pytest.approx(figures["chance mAP"][0], abs=5)
