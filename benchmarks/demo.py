@@ -3,7 +3,7 @@
 python -m benchmarks.demo movielights-demo/store
 
 It still scores the shots of a scene alike, and a random order of ten scenes has a higher mean AP than a random
-order of fifty shots. ROC AUC has no such bias: knowing nothing is 50.
+order of fifty shots. So ROC AUC is given too, for which chance is 50 in either case.
 """
 
 import sys

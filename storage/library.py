@@ -80,7 +80,11 @@ def _files(top: Path, library: Library) -> Iterator[Path]:
         folders[:] = sorted(
             each for each in folders if not _NOT_FOR_PEOPLE.fullmatch(each) or re.search(r"\(\d{4}\)", each)
         )
-        yield from (folder / file for file in sorted(files) if not file.startswith("._"))
+        for path in (folder / file for file in sorted(files) if not file.startswith("._")):
+            if (readable := Path(os.fsencode(path).decode(errors="replace"))) == path:
+                yield path
+            elif _VIDEO_SUFFIX.fullmatch(path.suffix):
+                library.unusable[readable] = "its path is not valid UTF-8: rename it"
 
 
 def _sort_file(path: Path, place: PurePath, folders: dict[PurePath, _Folder], library: Library) -> None:

@@ -1,5 +1,7 @@
 """Finding the picture inside black borders."""
 
+from functools import reduce
+
 import numpy as np
 
 Box = tuple[float, float, float, float]
@@ -16,7 +18,8 @@ def picture_box(frames: list[np.ndarray], previous: Box = WHOLE_FRAME) -> Box:
     Borders are black in every frame, come in pairs, and end at a straight edge, none of which is true of a
     dark picture. A shot too dark to show the edge keeps the `previous` shot's borders if they are still black.
     """
-    lit = np.maximum.reduce(frames).mean(axis=2) > _BLACK
+    brightest = reduce(np.maximum, frames)
+    lit = brightest[..., 0].astype(np.uint16) + brightest[..., 1] + brightest[..., 2] > 3 * _BLACK
     height, width = lit.shape
     rows, columns = _border_depth(lit, previous[1]), _border_depth(lit.T, previous[0])
     return (columns / width, rows / height, 1 - columns / width, 1 - rows / height)

@@ -12,7 +12,7 @@ from tasks.media.decode import SAMPLE_RATE, decode_sound
 from tasks.media.probe import Probe
 
 _PIECE_SAMPLES = 60 * 5_120  # 19.2 s, and a whole number of Cnn14's output steps
-_BATCH_S, _GPU_BATCH_S = 45, 600
+_BATCH_S, _GPU_BATCH_S = 60, 600
 
 Piece = tuple[int, np.ndarray]
 """A shot's number, and some of its samples."""

@@ -18,7 +18,7 @@ _JUMP, _JUMP_RATIO = 0.2, 1.5  # the least change in one frame, and its ratio to
 _PLAIN, _PLAIN_RATIO, _PLAIN_CORRELATION = 0.8, 4.0, 0.5
 _FAST, _FAST_SPAN = 0.7, 16
 _TIME_LAPSE, _HINT = 4, 0.05
-_CLOSE = (0.2, 0.8)
+_CLOSE = (0.2, 0.7)
 _CONTEXTS = (8, 24)
 _WINDOW = 128
 

@@ -12,6 +12,7 @@ import av
 import ffmpeg
 import numpy as np
 from imageio_ffmpeg import get_ffmpeg_exe
+from joblib import cpu_count
 
 from storage.errors import BadFileError
 from tasks.media.probe import OPEN_OPTIONS, Probe, Sound
@@ -19,9 +20,10 @@ from tasks.media.probe import OPEN_OPTIONS, Probe, Sound
 SAMPLE_RATE = 16_000
 TINY_WIDTH, TINY_HEIGHT = 48, 27
 _PREVIEW_PIXELS = 640 * 360
-_PREVIEW_GAP_S = 0.24
+_PREVIEW_GAP_S = 0.44
 _SUDDEN_CHANGE = "gt(scene,0.02)"
 _MAX_FRAME_RATE = 32
+_MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,14 @@ class Frame:
 def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, None, None]:
     """Decode once, into two interleaved streams: every frame at 48×27, and some frames as previews.
 
-    Previews have about 640×360 square pixels. There are four a second, and one after each sudden change, so
+    Previews have about 640×360 square pixels. There are about two a second, and one after each sudden change, so
     that the briefest shot has its own. Video faster than 32 frames a second is thinned, but not of its cuts.
     A `gpu` decodes only costly video, since every frame has to be copied back from it.
     """
     on_gpu = gpu is not None and video.is_costly_to_decode and _has_nvdec(gpu)
-    picture = _input(video, **({"hwaccel": "cuda", "hwaccel_device": gpu} if on_gpu else {}))[str(video.picture_stream)]
+    # No frame is predicted from the frames left unfiltered, and scaling down hides their block edges.
+    options = {"hwaccel": "cuda", "hwaccel_device": gpu} if on_gpu else {"skip_loop_filter": "noref"}
+    picture = _input(video, threads=min(cpu_count(), _MOST_THREADS), **options)[str(video.picture_stream)]
     if video.frame_rate > _MAX_FRAME_RATE:
         picture = _every(picture, 1 / _MAX_FRAME_RATE)
     both = picture.split()

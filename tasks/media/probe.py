@@ -79,7 +79,7 @@ def probe(path: Path, audio_track: int | None = None) -> Probe:
 
 
 def _open(path: Path) -> InputContainer:
-    return av.open(f"file:{path}", container_options=OPEN_OPTIONS)
+    return av.open(f"file:{path}", container_options=OPEN_OPTIONS, metadata_errors="replace")
 
 
 def _first_frame(file: InputContainer, stream: Stream) -> av.VideoFrame | av.AudioFrame | None:

@@ -36,22 +36,36 @@ def batch_norm_as_affine(norm: nn.BatchNorm2d | nn.BatchNorm3d) -> tuple[Tensor,
 class Conv3x3:
     """A zero-padded convolution of (images, height, width, channels), with weight (out, in, 3, 3).
 
-    Winograd's method serves float32 on a processor, where it is about twice as fast. In half precision it
-    would lose too many digits, and past 1,024 channels its weights, four times the size, cost too much memory.
+    Winograd's method serves float32 on a processor, where it is about twice as fast; in half precision it would
+    lose too many digits. The largest weights are applied as plain matrix products: Winograd's would be four times
+    the size, and torch's convolution spends longer rearranging them, on every call, than using them.
     """
 
     def __init__(self, weight: Tensor, device: torch.device, dtype: torch.dtype) -> None:
         outputs, inputs = weight.shape[:2]
-        self._winograd = device.type == "cpu" and dtype == torch.float32 and inputs >= 64 and outputs <= 1024
-        if self._winograd:
-            self._weight = (_FILTER @ weight.permute(2, 3, 1, 0).reshape(9, -1)).view(36, inputs, outputs)
+        if device.type == "cpu" and outputs > 1024:
+            self._apply, self._weight = self._by_columns, weight.permute(2, 3, 1, 0).contiguous().to(dtype)
+        elif device.type == "cpu" and dtype == torch.float32 and inputs >= 64:
+            transformed = _FILTER @ weight.permute(2, 3, 1, 0).reshape(9, -1)
+            self._apply, self._weight = self._by_tiles, transformed.view(36, inputs, outputs)
         else:
-            self._weight = weight.to(device, dtype, memory_format=torch.channels_last)
+            self._apply, self._weight = self._directly, weight.to(device, dtype, memory_format=torch.channels_last)
 
     def __call__(self, images: Tensor) -> Tensor:
-        if self._winograd:
-            return self._by_tiles(images)
+        return self._apply(images)
+
+    def _directly(self, images: Tensor) -> Tensor:
         return functional.conv2d(images.permute(0, 3, 1, 2), self._weight, padding=1).permute(0, 2, 3, 1)
+
+    def _by_columns(self, images: Tensor) -> Tensor:
+        height, width = images.shape[1:3]
+        padded, columns = functional.pad(images, (0, 0, 0, 0, 1, 1)), []
+        for column in range(width):
+            first, last = max(0, column - 1), min(width, column + 2)
+            taps = self._weight[:, first - column + 1 : last - column + 1].flatten(1, 2)
+            rows = [padded[:, row : row + height, first:last].flatten(2) @ taps[row] for row in range(3)]
+            columns.append(rows[0] + rows[1] + rows[2])
+        return torch.stack(columns, dim=2)
 
     def _by_tiles(self, images: Tensor) -> Tensor:
         count, height, width, inputs = images.shape

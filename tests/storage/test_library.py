@@ -91,3 +91,9 @@ def test_annotations_of_a_film_in_parts_must_name_their_part(tmp_path):
     library = scan(make(tmp_path, "F/F cd1.avi", "F/F cd2.avi", "F/highlights.csv", "F/F cd2.highlights.csv"))
     assert list(library.films[0].movies.values()) == [None, tmp_path / "F/F cd2.highlights.csv"]
     assert "which video" in library.unusable[tmp_path / "F/highlights.csv"]
+
+
+def test_a_name_that_is_not_utf_8_is_reported(tmp_path):
+    library = scan(make(tmp_path, "Am\udce9lie.avi", "Other.avi"))
+    assert [film.title for film in library.films] == ["Other"]
+    assert "UTF-8" in library.unusable[tmp_path / "Am\ufffdlie.avi"]

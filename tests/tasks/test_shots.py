@@ -24,7 +24,7 @@ def cut(frames, marked, previewed):
 @given(st.lists(st.integers(2, 30) | st.integers(30, 3000), min_size=1, max_size=6))
 def test_shots_tile_the_video_and_have_a_preview_near_their_middle(lengths):
     edges = np.cumsum([0, *lengths])
-    shots = cut(edges[-1], edges[1:-1] - 1, lambda frame: frame % 6 == 0 or frame in edges.tolist())
+    shots = cut(edges[-1], edges[1:-1] - 1, lambda frame: frame % 11 == 0 or frame in edges.tolist())
     assert [(shot.start_s, shot.end_s) for shot in shots] == list(pairwise(edges / 24))
     for shot in shots:
         frame_s = shot.previews[0].time_s
@@ -33,9 +33,9 @@ def test_shots_tile_the_video_and_have_a_preview_near_their_middle(lengths):
 
 
 def test_a_twenty_minute_shot_holds_few_previews():
-    [shot] = cut(20 * 60 * 24, [], lambda frame: frame % 6 == 0)
+    [shot] = cut(20 * 60 * 24, [], lambda frame: frame % 11 == 0)
     assert len(shot.previews) < 15
 
 
 def test_a_dissolve_is_divided_at_its_middle_even_across_chunks():
-    assert [round(shot.end_s * 24) for shot in cut(1000, range(764, 773), lambda frame: True)] == [769, 1000]
+    assert [round(shot.end_s * 24) for shot in cut(2000, range(1532, 1541), lambda frame: True)] == [1537, 2000]

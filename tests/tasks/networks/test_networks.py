@@ -32,11 +32,11 @@ def tiny(frames):
     return np.stack([np.asarray(Image.fromarray(frame).resize((48, 27))) for frame in frames])
 
 
-@given(st.integers(1, 3), st.integers(1, 14), st.integers(1, 14))
-def test_winograd_is_a_convolution(count, height, width):
+@given(st.integers(1, 3), st.integers(1, 14), st.integers(1, 14), st.sampled_from([8, 1025]))
+def test_each_fast_method_is_a_convolution(count, height, width, outputs):
     generator = torch.Generator().manual_seed(0)
     weight, images = (
-        torch.randn(8, 64, 3, 3, generator=generator),
+        torch.randn(outputs, 64, 3, 3, generator=generator),
         torch.randn(count, 64, height, width, generator=generator),
     )
     found = Conv3x3(weight, CPU, torch.float32)(images.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
