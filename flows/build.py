@@ -21,7 +21,7 @@ from tasks.progress import by_shares, progress_bar
 from tasks.project import open_project
 from tasks.register import register_annotations, register_videos
 from tasks.settings import AudioEncoderName
-from tasks.splits import check_split_titles, store_splits
+from tasks.splits import store_splits
 from tasks.training import NothingToTrainOnError, is_trained, training_recipe
 
 if TYPE_CHECKING:
@@ -96,7 +96,8 @@ def build_movielights(
 
 def _update_store(plan: Plan, yes: bool) -> BuildReport:
     project, store, catalogue = plan.project, plan.store, plan.catalogue
-    check_split_titles(catalogue, project.settings)
+    for remark in catalogue.idle_settings:
+        say(remark)
     if (again := plan.decoded_again()) and not yes:
         reasons = "; ".join(f"{count} for {reason}" for reason, count in again.items())
         raise UsageError(f"Stored films would be decoded again: {reasons}. Add --yes to go ahead.")

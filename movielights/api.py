@@ -95,7 +95,8 @@ class FeatureStore:
         if len(found) > 1:
             raise UsageError(f"{title!r} has several videos. Name one: {', '.join(each.video_id for each in found)}.")
         if not found:
-            nearest = difflib.get_close_matches(title, {movie.title for movie in self._movies.values()}, 1, 0)
+            titles = {movie.title.casefold(): movie.title for movie in self._movies.values()}
+            nearest = [titles[each] for each in difflib.get_close_matches(title.casefold(), titles, 1, 0)]
             raise UsageError(
                 f"The store has no film {title!r}." + "".join(f" The nearest is {each!r}." for each in nearest)
             )

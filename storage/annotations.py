@@ -72,6 +72,7 @@ def read_annotations(path: Path, timebase: Timebase) -> list[Annotation]:
         except ValueError as error:
             raise BadFileError(f"line {line}: {error}") from error
     if "highlight" not in header:
+        _refuse_unnamed_verdicts(header, [cells for _, cells in rows])
         annotations += _gaps(annotations, timebase.duration_s)
     return sorted(annotations, key=lambda each: (each.annotator, each.start_s))
 
@@ -109,6 +110,17 @@ def _annotation(row: dict[str, str], has_verdicts: bool, timebase: Timebase) -> 
         raise ValueError(f"`highlight` is {verdict!r}: write yes or no")
     annotator = row.get("annotator", "").casefold()
     return Annotation(start_s, min(end_s, timebase.duration_s), annotator, _VERDICTS[verdict])
+
+
+def _refuse_unnamed_verdicts(header: list[str], rows: list[list[str]]) -> None:
+    """Passing over such a column would turn each "no" into a highlight."""
+    for column, name in enumerate(header):
+        cells = {row[column].lower() for row in rows if column < len(row)} - {""}
+        is_verdicts = cells <= _VERDICTS.keys() and not all(_VERDICTS[cell] for cell in cells)
+        if is_verdicts and name not in ("start", "end", "annotator"):
+            raise BadFileError(
+                f"the column {name!r} holds yes or no. Call it `highlight` if it means that, or remove it"
+            )
 
 
 def _gaps(highlights: list[Annotation], duration_s: float) -> list[Annotation]:

@@ -55,9 +55,14 @@ def scan(root: Path, overlay: Path | None = None) -> Library:
     """List a library, with its overlay laid over it. No video is opened."""
     library = Library()
     folders: dict[PurePath, _Folder] = defaultdict(_Folder)
-    for top in filter(None, [root, overlay]):
-        for path in _files(top, library):
-            _sort_file(path, path.parent.relative_to(top), folders, library)
+    for path in _files(root, library):
+        _sort_file(path, path.parent.relative_to(root), folders, library)
+    spelling = {str(place).casefold(): place for place in folders}
+    for path in _files(overlay, library) if overlay else []:
+        place = PurePath()
+        for name in path.parent.parts[len((overlay or root).parts) :]:
+            place = spelling.get(str(place / name).casefold(), place / name)
+        _sort_file(path, place, folders, library)
     shelves = {parent for place, folder in folders.items() if folder.movies for parent in place.parents}
     for place, folder in sorted(folders.items()):
         _gather_films(folder, None if place in shelves else place.name or None, library)
@@ -99,6 +104,8 @@ def _sort_file(path: Path, place: PurePath, folders: dict[PurePath, _Folder], li
     elif not _VIDEO_SUFFIX.fullmatch(path.suffix):
         if path.suffix.lower() in {".iso", ".img", ".strm", ".m3u", ".m3u8"}:
             library.skipped[path] = "disc images and playlists are not read"
+        elif "highlight" in path.name.lower():
+            library.skipped[path] = "annotations are read only from highlights.csv"
     elif place.parts and place.parts[0].lower() == "inbox":
         library.inbox.append(path)
     elif in_trailers or _TRAILER.fullmatch(path.stem):
@@ -129,7 +136,11 @@ def _gather_films(folder: _Folder, name: str | None, library: Library) -> None:
 
     used = {file for film in films.values() for file in film.movies.values()}
     for file in set(folder.annotations.values()) - used:
-        library.unusable[file] = "it is not clear which video it is about: call it VIDEO.highlights.csv"
+        library.unusable[file] = (
+            "it is not clear which video it is about: call it VIDEO.highlights.csv"
+            if films
+            else "its folder holds no film"
+        )
 
     for trailer in folder.trailers:
         named = [title for title in films if trailer.stem.lower().startswith(title.lower())]

@@ -49,6 +49,7 @@ class Catalogue:
     entries: dict[str, Entry] = field(default_factory=dict)
     skipped: dict[Path, str] = field(default_factory=dict)
     failed: dict[Path, str] = field(default_factory=dict)
+    idle_settings: list[str] = field(default_factory=list)
 
     def of_kind(self, kind: Kind) -> list[Entry]:
         return [entry for entry in self.entries.values() if entry.kind == kind]
@@ -62,9 +63,10 @@ def take_catalogue(project: Project) -> Catalogue:
             f"There is no film in {project.library}, so nothing was changed. "
             "If the library is on another disk, check that it is mounted."
         )
-    _apply_settings(library, project.settings)
     stored = {row["video_id"]: row for row in project.store.read_all("videos").to_pylist()}
     catalogue = Catalogue(stored, skipped=library.skipped, failed=library.unusable)
+    _check_patterns(library, project.settings, catalogue)
+    _apply_settings(library, project.settings)
     paths = [*library.inbox, *(path for film in library.films for path in (*film.movies, *film.trailers))]
     ids = _identify(paths, catalogue)
 
@@ -90,6 +92,23 @@ def take_catalogue(project: Project) -> Catalogue:
     for trailer in trailers + [Entry(ids[path], path, "trailer") for path in library.inbox if path in ids]:
         _add(trailer, catalogue)
     return catalogue
+
+
+def _check_patterns(library: Library, settings: Settings, catalogue: Catalogue) -> None:
+    """Note the patterns that name nothing. In `splits` that is an error: a film meant for testing could be trained on."""
+    titles = {film.title for film in library.films} | {row["title"] for row in catalogue.stored.values()}
+    for pattern in settings.splits:
+        if not any(names(pattern, title=title) for title in titles):
+            raise UsageError(
+                f"`splits` names {pattern!r}, and no film has that title. Give it whole, or end it with *."
+            )
+    videos: list[tuple[str | None, Path]] = [(None, path) for path in library.inbox]
+    videos += [(film.title, path) for film in library.films for path in (*film.movies, *film.trailers)]
+    for setting in ("exclude", "accept_short", "audio_tracks", "assign", "veto"):
+        for each in getattr(settings, setting):
+            pattern, by_title = getattr(each, "trailer", each), setting not in ("assign", "veto")
+            if not any(names(pattern, title=title if by_title else None, path=path) for title, path in videos):
+                catalogue.idle_settings.append(f"`{setting}` has {pattern!r}, which names nothing in the library.")
 
 
 def _apply_settings(library: Library, settings: Settings) -> None:

@@ -62,6 +62,9 @@ class Plan:
             if key in self._chosen or key not in self._undecoded
         }
 
+    def is_chosen(self, entry: Entry) -> bool:
+        return entry.video_id in self._chosen
+
     def give_up(self, entry: Entry) -> None:
         self._usable.pop(entry.video_id, None)
 

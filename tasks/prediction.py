@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from clc_model.video import UNRATED, Video
-from storage.errors import UsageError
+from storage.errors import BadFileError, UsageError
 from storage.models import model_in_use
 from storage.store import Store
 from storage.video_id import video_id
@@ -53,11 +53,14 @@ class Predictor:
         self._card = self._model.card
 
     def predict(self, path: Path, on_progress: Callable[[float], None] = lambda share: None) -> Prediction:
-        key = video_id(path)
-        if encoders_of(self._store, key) == self._card["encoders"]:
-            edges_s, video = shot_edges_s(self._store, key), load_video(self._store, key)
-        else:
-            edges_s, video = self._ingest(path, on_progress)
+        try:
+            key = video_id(path)
+            if encoders_of(self._store, key) == self._card["encoders"]:
+                edges_s, video = shot_edges_s(self._store, key), load_video(self._store, key)
+            else:
+                edges_s, video = self._ingest(path, on_progress)
+        except BadFileError as error:
+            raise BadFileError(f"{path}: {error}") from error
         scores = load_detector(self._model, self._settings.device).score(video)
         return Prediction(path, key, self._model.model_id, edges_s[:-1], edges_s[1:], scores)
 

@@ -29,7 +29,7 @@ def open_project(
     if remembered.get("library", str(library)) != str(library) and not moved:
         raise UsageError(
             f"{store.path} was built from {remembered['library']}, not {library}. "
-            "If that library has moved here, add --moved. For another library, name another --store."
+            "If that library has moved here, run `build` with --moved. For another library, name another --store."
         )
     if chosen := overlay or remembered.get("overlay"):
         overlay = Path(chosen).expanduser().resolve()

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from storage.errors import UsageError
 from storage.schemas import Role
 from storage.store import Store
 from tasks.catalogue import Catalogue
@@ -33,9 +32,11 @@ def store_splits(store: Store, catalogue: Catalogue, settings: Settings) -> None
     settled, chosen, films = dict(stored), {}, set()
     for movie in catalogue.of_kind("movie"):
         assert movie.film_id is not None
-        if movie.highlights and movie.video_id in catalogue.stored:
+        if store.has("annotations", movie.video_id):
             settled[movie.film_id] = "test"
             films.add(movie.film_id)
+        elif movie.highlights in catalogue.failed and movie.film_id not in stored:
+            continue  # it may be meant for testing, so it waits until its annotations can be read
         elif trailer_labels(store, movie.video_id) is not None:
             films.add(movie.film_id)
         for pattern, role in settings.splits.items():
@@ -44,11 +45,3 @@ def store_splits(store: Store, catalogue: Catalogue, settings: Settings) -> None
     for film, role in assign_roles(settled | chosen, films).items():
         if stored.get(film) != role:
             store.write_rows("splits", film, [{"film_id": film, "role": role}], {"film_id": film})
-
-
-def check_split_titles(catalogue: Catalogue, settings: Settings) -> None:
-    """A misspelt title would let a film that was meant for testing be trained on."""
-    titles = {movie.title for movie in catalogue.of_kind("movie")} | {row["title"] for row in catalogue.stored.values()}
-    for pattern in settings.splits:
-        if not any(names(pattern, title=title) for title in titles):
-            raise UsageError(f"`splits` names {pattern!r}, and no film has that title. `build --dry-run` lists them.")

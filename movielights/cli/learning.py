@@ -76,7 +76,7 @@ def predict(
             with progress_bar(1) as advance:
                 predictions.append(predictor.predict(video.absolute(), by_shares(advance)))
         except BadFileError as error:
-            print(f"Failed: {video}: {error}", file=sys.stderr)
+            print(f"Failed: {error}", file=sys.stderr)
     if predictions:
         out.write_text(json.dumps([each.as_json() for each in predictions], indent=2) + "\n")
         print(f"Wrote the scores of {sum(len(each.scores) for each in predictions):,} shots to {out}")

@@ -30,11 +30,15 @@ def show_plan(plan: "Plan") -> None:
     for entry in sorted(catalogue.entries.values(), key=lambda each: (each.in_inbox, each.title, each.kind, each.path)):
         if entry.title != title:
             console.print((title := entry.title) or "inbox", style="bold")
-        work = ", ".join(todo.get(entry.video_id, [])) or "nothing to do"
+        work = ", ".join(todo.get(entry.video_id, [])) or (
+            "nothing to do" if plan.is_chosen(entry) else "left out by --only"
+        )
         annotated = f", with {entry.highlights.name}" if entry.highlights else ""
         console.print(f"  {entry.kind:<7} {entry.path.name}{annotated}: {work}")
     _list("Skipped", catalogue.skipped)
     _list("Cannot be read", catalogue.failed)
+    for remark in catalogue.idle_settings:
+        console.print(remark)
     films = len({entry.film_id for entry in catalogue.of_kind("movie")})
     console.print(f"\n{_count(films, 'film')}, {_count(len(catalogue.of_kind('trailer')), 'trailer')}.")
     console.print(f"To do: {_work({name: len(jobs) for name, jobs in steps.items() if jobs}) or 'nothing'}.")

@@ -24,6 +24,7 @@ _PREVIEW_GAP_S = 0.44
 _SUDDEN_CHANGE = "gt(scene,0.02)"
 _MAX_FRAME_RATE = 32
 _MOST_THREADS = 8
+_LEAST_GAP_S = 0.045  # in sound. Timestamps of unbroken Vorbis waver by over 0.02 s.
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,6 @@ def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, Non
     tiny = samples.filter("scale", TINY_WIDTH, TINY_HEIGHT)
     size = [f"2*ceil({side}*{shrink}/2)" for side in ("iw*sar", "ih")]
     previews = _every(both[1], _PREVIEW_GAP_S).filter("scale", *size)
-    if not video.is_hdr:  # scaling and converting to RGB are three times as fast apart as together
-        previews = previews.filter("format", "yuv420p").filter("scale")
     output = ffmpeg.output(
         *(_as_rgb(stream, video.is_hdr) for stream in (tiny, previews)),
         "pipe:",
@@ -82,7 +81,7 @@ def decode_sound(video: Probe, sound: Sound) -> Iterator[np.ndarray]:
     source = _input(video)
     tracks = [source[str(index)] for index in sound.streams]
     mixed = ffmpeg.filter(tracks, "amix", inputs=len(tracks)) if len(tracks) > 1 else tracks[0]
-    steady = mixed.filter("aresample", SAMPLE_RATE, min_hard_comp=0.02, rematrix_maxval=1, **{"async": 1})
+    steady = mixed.filter("aresample", SAMPLE_RATE, min_hard_comp=_LEAST_GAP_S, rematrix_maxval=1, **{"async": 1})
     with _running(steady.output("pipe:", format="f32le", ac=1)) as pipe:
         while block := pipe.read(4 * SAMPLE_RATE * 10):
             yield np.frombuffer(block, np.float32)

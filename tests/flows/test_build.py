@@ -125,7 +125,7 @@ def test_an_empty_library_changes_nothing(site):
 
 
 def test_decoding_again_needs_consent(site):
-    site.set("shot_threshold = 0.45")
+    site.set("shot_threshold = 0.49999")
     before, positives = site.written(), site.positives()
     with pytest.raises(UsageError, match="4 for picture, because `shot_threshold` changed"):
         site.build()
@@ -149,6 +149,7 @@ def test_another_library_is_refused(site, tmp_path):
 
 
 def test_bad_files_are_named_and_the_rest_goes_on(site):
+    splits = site.sql("select * from splits order by all")
     (site.library / "Broken.mkv").write_text("not a video")
     (site.library / "B/highlights.csv").write_text("start,end\n5,1\n")
     ffmpeg("-i", site.library / "A/A.mp4", "-t", 2, "-an", site.library / "Silent.mp4")
@@ -163,6 +164,7 @@ def test_bad_files_are_named_and_the_rest_goes_on(site):
         "select distinct has_audio, embedding from videos join audio_features using (video_id) where title = 'Silent'"
     ) == [(False, None)]
     assert report.evaluation.people.films == 1
+    assert site.sql("select * from splits order by all") == splits
 
 
 def test_a_file_that_is_growing_waits(site):

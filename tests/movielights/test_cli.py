@@ -10,11 +10,13 @@ from benchmarks.harness import ffmpeg
 
 def test_a_dry_run_lists_the_work_and_makes_no_store(site, cli, tmp_path):
     (site.library / "A/sample.mkv").touch()
+    site.set("exclude = ['Misspelt']")
     status, output = cli("build", site.library, "--store", tmp_path / "new", "--dry-run", "--only", "a")
     assert status == 0
     assert "A.mp4, with highlights.csv: pictures, sound, scenes, labels" in output
-    assert "B.mp4: nothing to do" in output
+    assert "B.mp4: left out by --only" in output
     assert "sample.mkv: a sample or an extra" in output
+    assert "'Misspelt', which names nothing" in output
     assert not (tmp_path / "new").exists()
 
 

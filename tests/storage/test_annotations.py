@@ -46,6 +46,7 @@ def test_with_verdicts_the_rest_is_unrated(tmp_path):
         ("start,end\nsoon,2\n", "'soon' is not a time"),
         ("start,end\n1,5,2,5\n", "more cells"),
         ("start;end\n1;2,500\n", "decimals or thousands"),
+        ("start,end,keep\n1,2,1\n3,4,0\n", "Call it `highlight`"),
         ("start,end,highlight\n1,2,maybe\n", "yes or no"),
         ("start,end\n00:00:10:00,00:00:20:00\n", "before the video's first timecode"),
     ],

@@ -80,10 +80,10 @@ def test_parts_versions_and_episodes_are_one_film(tmp_path, videos):
 
 def test_an_overlay_adds_trailers_and_its_annotations_win(tmp_path):
     root = make(tmp_path / "library", "Film/film.mkv", "Film/highlights.csv")
-    overlay = make(tmp_path / "overlay", "Film/trailers/a.mp4", "Film/Highlights.csv", "inbox/b.mp4")
+    overlay = make(tmp_path / "overlay", "film/trailers/a.mp4", "film/Highlights.csv", "inbox/b.mp4")
     library = scan(root, overlay)
-    assert library.films[0].movies == {root / "Film/film.mkv": overlay / "Film/Highlights.csv"}
-    assert library.films[0].trailers == [overlay / "Film/trailers/a.mp4"]
+    assert library.films[0].movies == {root / "Film/film.mkv": overlay / "film/Highlights.csv"}
+    assert library.films[0].trailers == [overlay / "film/trailers/a.mp4"]
     assert library.inbox == [overlay / "inbox/b.mp4"]
 
 

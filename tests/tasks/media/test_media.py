@@ -101,3 +101,10 @@ def test_what_is_not_a_video_is_named(clean, tmp_path):
     }.items():
         with pytest.raises(BadFileError, match=cause):
             probe(tmp_path / name)
+
+
+def test_wavering_timestamps_put_no_gap_in_the_sound(clean, tmp_path):
+    waver = "asetnsamples=1024,asetpts='PTS+mod(N/1024,2)*0.025/TB'"
+    ffmpeg("-i", clean[0], "-af", waver, "-c:v", "copy", "-c:a", "pcm_f32le", path := tmp_path / "wavering.mkv")
+    found, expected = (np.concatenate(list(decode_sound(each, each.sound))) for each in map(probe, (path, clean[0])))
+    assert np.allclose(found[:40_000], expected[:40_000], atol=1e-3)
