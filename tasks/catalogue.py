@@ -95,7 +95,7 @@ def take_catalogue(project: Project) -> Catalogue:
 
 
 def _check_patterns(library: Library, settings: Settings, catalogue: Catalogue) -> None:
-    """Note the patterns that name nothing. In `splits` that is an error: a film meant for testing could be trained on."""
+    """Note the patterns that name nothing. In `splits` that is an error: a test film could be trained on."""
     titles = {film.title for film in library.films} | {row["title"] for row in catalogue.stored.values()}
     for pattern in settings.splits:
         if not any(names(pattern, title=title) for title in titles):
