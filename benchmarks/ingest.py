@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.harness import ffmpeg, footage, timed
 from benchmarks.random_weights import write_clip_checkpoint, write_panns_checkpoint
-from benchmarks.stock import Stock, Transitions, frame_at, sound_of
+from benchmarks.stock import Stock, Transitions, frame_at, lead_s, sound_of
 from movielights.demo import make_film
 from storage.store import Store, as_matrix
 from storage.video_id import video_id
@@ -159,9 +159,8 @@ def main(inputs: list[str], device: str, precision: str, offline: bool, scratch:
         figures = " | ".join(f"{each:.1f}" for each in (ours_s, stock_s / ours_s, ours_s / decoding_s))
         print(f"| {name} | {video.stated_duration_s:.0f} | {figures} | {other} |", flush=True)
         if name not in ENCODINGS:
-            cuts += compare_cuts(
-                transitions, np.round(shot_edges_s(store, key)[1:-1] * float(video.frame_rate)).astype(int)
-            )
+            cuts_s = shot_edges_s(store, key)[1:-1] + lead_s(video.path)
+            cuts += compare_cuts(transitions, np.round(cuts_s * float(video.frame_rate)).astype(int))
             for cosines, more in zip((clip, panns), compare_embeddings(stock, video, store, key), strict=True):
                 cosines += more
     if clip:

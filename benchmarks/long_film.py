@@ -6,10 +6,14 @@ The long film is Big Buck Bunny, and then eleven times a copy that is upside dow
 """
 
 import multiprocessing
-import resource
 import sys
+import threading
+import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from benchmarks.harness import ffmpeg, footage, timed
 from benchmarks.ingest import ingest
@@ -20,7 +24,7 @@ from tasks.settings import Settings
 
 
 def make_long_film(work: Path) -> Path:
-    if not (film := work / "two hours.mkv").exists():
+    if not (film := work / "two hours.ts").exists():
         bunny = footage()["bunny"]
         ffmpeg("-i", bunny, "-c", "copy", work / "plain.ts")
         ffmpeg(
@@ -42,15 +46,23 @@ def make_long_film(work: Path) -> Path:
 
 
 def measure(film: Path, work: Path) -> str:
-    """To be run in a new process. Peak memory is that process's and its largest ffmpeg's, added."""
+    """To be run in a new process. Memory is that process's and its ffmpeg's together, sampled from the start."""
+    totals, process = [], psutil.Process()
+
+    def watch() -> None:
+        while True:
+            with suppress(psutil.NoSuchProcess):
+                decoders = [each for each in process.children() if "ffmpeg" in each.name()]
+                totals.append(sum(each.memory_info().rss for each in (process, *decoders)))
+            time.sleep(0.2)
+
+    threading.Thread(target=watch, daemon=True).start()
     settings, store = Settings(panns_weights=work / "panns.pth"), Store(work / "long-store")
     ingester = Ingester(settings)
     ingester.load_audio_encoder("panns")
     ingester.load_picture_networks()
     seconds, key = timed(ingest, film, store, ingester, settings)
-    peak_gb = (
-        sum(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)) * 1024 / 1e9
-    )
+    peak_gb = max(totals) / 1e9
     hours = store.read("videos", key)["duration_s"][0].as_py() / 3600
     size_mb = sum(file.stat().st_size for file in store.path.glob(f"*/{key}.parquet")) / 1e6
     return f"| {60 * hours:.0f} | {seconds:.0f} | {seconds / hours:.0f} | {peak_gb:.2f} | {size_mb:.0f} |"

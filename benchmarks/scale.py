@@ -36,7 +36,7 @@ def plan_of(work: Path) -> Plan:
 
 def make_store(work: Path) -> None:
     """The library's films are stand-ins that are never decoded, since the store has their tables."""
-    source, long_id = Store(work / "long-store"), video_id(work / "two hours.mkv")
+    source, long_id = Store(work / "long-store"), video_id(work / "two hours.ts")
     for number in range(FILMS):
         (folder := work / "many" / f"Film {number}").mkdir(parents=True)
         (folder / "film.mkv").write_text(f"{number}" * 100_000)

@@ -53,13 +53,18 @@ class Stock:
         return self._cnn14(torch.tensor(padded, device=self._device)[None])["embedding"][0].cpu().numpy()
 
 
+def lead_s(path: Path) -> float:
+    """How long after the file's start its first picture comes. The stock decode fills that with copies of it."""
+    with av.open(path) as file:
+        picture = file.streams.video[0]
+        return float((picture.start_time or 0) * picture.time_base) - (file.start_time or 0) / av.time_base
+
+
 def frame_at(path: Path, time_s: float) -> np.ndarray:
     """The frame at a time from the first picture, at full size and quality."""
     with av.open(path) as file:
-        picture = file.streams.video[0]
-        lead_s = float((picture.start_time or 0) * picture.time_base) - (file.start_time or 0) / av.time_base
-        shape = (picture.height, picture.width, 3)
-    seek_s = max(0, time_s + lead_s - 0.005)
+        shape = (file.streams.video[0].height, file.streams.video[0].width, 3)
+    seek_s = max(0, time_s + lead_s(path) - 0.005)
     raw = ffmpeg("-ss", f"{seek_s:.4f}", "-i", path, "-frames:v", 1, "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
     return np.frombuffer(raw, np.uint8).reshape(shape)
 
