@@ -27,19 +27,8 @@ def make_long_film(work: Path) -> Path:
     if not (film := work / "two hours.ts").exists():
         bunny = footage()["bunny"]
         ffmpeg("-i", bunny, "-c", "copy", work / "plain.ts")
-        ffmpeg(
-            "-i",
-            bunny,
-            "-vf",
-            "vflip,hue=h=120",
-            "-preset",
-            "superfast",
-            "-b:v",
-            "680k",
-            "-c:a",
-            "copy",
-            work / "varied.ts",
-        )
+        varied = "-vf vflip,hue=h=120 -c:v libx264 -preset superfast -b:v 680k -c:a copy"
+        ffmpeg("-i", bunny, *varied.split(), work / "varied.ts")
         (work / "parts.txt").write_text("file plain.ts\n" + "file varied.ts\n" * 11)
         ffmpeg("-f", "concat", "-i", work / "parts.txt", "-c", "copy", film)
     return film
