@@ -43,6 +43,7 @@ def make_store(work: Path) -> None:
     plan, shared = plan_of(work), None
     tables = {name: source.read(name, long_id) for name in ("videos", "shots", "visual_features", "audio_features")}
     with plan.store.writing():
+        plan.store.remember(library=str(plan.project.library))
         for job, sound in zip(plan.pictures(), plan.sound(), strict=True):
             key, is_long = job.entry.video_id, job.entry.title == "Film 0"
             skipped = 0 if is_long else pc.sum(pc.less(tables["shots"]["start_s"], PLAIN_S)).as_py()
