@@ -12,14 +12,16 @@ from typing import TYPE_CHECKING, Any
 from prefect import flow
 
 from flows import stages
-from flows.learn import evaluate_clc, train_clc
+from flows.evaluate import evaluate_clc
 from flows.stages import say
+from flows.train import train_clc
 from storage.errors import BadFileError, MovieLightsError, UsageError
+from tasks.annotations import register_annotations
 from tasks.evaluation import Evaluation
 from tasks.plan import Job, Plan
 from tasks.progress import by_shares, progress_bar
 from tasks.project import open_project
-from tasks.register import register_annotations, register_videos
+from tasks.register import register_videos
 from tasks.settings import AudioEncoderName
 from tasks.splits import store_splits
 from tasks.training import NothingToTrainOnError, is_trained, training_recipe

@@ -17,7 +17,8 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.types.entrypoint import EntrypointType
 
 from flows.build import build_movielights
-from flows.learn import evaluate_clc, train_clc
+from flows.evaluate import evaluate_clc
+from flows.train import train_clc
 from storage.errors import MovieLightsError, UsageError
 from tasks.project import Project
 

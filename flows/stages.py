@@ -1,4 +1,4 @@
-"""The steps of a build as Prefect tasks. The store is the only cache, so Prefect's is off."""
+"""The steps of the flows as Prefect tasks. The store is the only cache, so Prefect's is off."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 from prefect import get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
+from storage.models import StoredModel
+from storage.store import Store
+from tasks import training
 from tasks.catalogue import take_catalogue
 from tasks.features import store_pictures, store_scenes, store_sound
 from tasks.labels import store_labels
@@ -56,3 +59,8 @@ def scenes(plan: Plan, job: Job) -> None:
 @step(task_run_name="labels: {job.entry.name}")
 def labels(plan: Plan, job: Job) -> None:
     store_labels(plan.store, job)
+
+
+def predict_missing(store: Store, model: StoredModel, device: str) -> None:
+    if recipes := training.predictions_left(store, model):
+        step(training.store_predictions, name="predict", task_run_name="predict")(store, model, recipes, device)

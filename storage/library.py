@@ -22,16 +22,21 @@ _PART_OR_EPISODE = re.compile(
     r"(?:^|[-._ ]+)(?:(?:cd|dvd|dis[ck]|part|pt)[-._ ]*\d+$|s\d+e\d+.*|\{edition-.*)", re.IGNORECASE
 )
 _VERSION = re.compile(r"(?<=\(\d{4}\)) - .*")
+_SHEET = re.compile(r"(?:(?P<video>.*?)[-._ ]+)?(?P<kind>highlights|tags)\.csv")
 _NOT_FOR_PEOPLE = re.compile(r"[.@#].*|\$RECYCLE\.BIN|lost\+found")
 
 
 @dataclass
 class Film:
-    """One title. `movies` holds its parts, versions or episodes, each with its highlights.csv if any."""
+    """One title. `movies` holds its parts, versions or episodes, each with its highlights.csv if any.
+
+    `tags` has the tags.csv of those that have one.
+    """
 
     title: str
     movies: dict[Path, Path | None] = field(default_factory=dict)
     trailers: list[Path] = field(default_factory=list)
+    tags: dict[Path, Path] = field(default_factory=dict)
 
 
 @dataclass
@@ -48,7 +53,8 @@ class Library:
 class _Folder:
     movies: list[Path] = field(default_factory=list)
     trailers: list[Path] = field(default_factory=list)
-    annotations: dict[str, Path] = field(default_factory=dict)
+    sheets: dict[tuple[str, str], Path] = field(default_factory=dict)
+    """Each highlights.csv and tags.csv, by the video that its name gives, if any, and by its kind."""
 
 
 def scan(root: Path, overlay: Path | None = None) -> Library:
@@ -99,8 +105,8 @@ def _sort_file(path: Path, place: PurePath, folders: dict[PurePath, _Folder], li
     if _SEASON_FOLDER.fullmatch(home.name):
         home = home.parent
 
-    if path.name.lower().endswith("highlights.csv"):
-        folders[home].annotations[path.name.lower().removesuffix("highlights.csv").rstrip("-._ ")] = path
+    if sheet := _SHEET.fullmatch(path.name.lower()):
+        folders[home].sheets[sheet["video"] or "", sheet["kind"]] = path
     elif not _VIDEO_SUFFIX.fullmatch(path.suffix):
         if path.suffix.lower() in {".iso", ".img", ".strm", ".m3u", ".m3u8"}:
             library.skipped[path] = "disc images and playlists are not read"
@@ -129,18 +135,25 @@ def _gather_films(folder: _Folder, name: str | None, library: Library) -> None:
     if name and len(set(titles.values())) == 1:
         titles = dict.fromkeys(titles, name)
     films = {title: Film(title) for title in titles.values()}
+    used = set()
     for movie, title in titles.items():
-        unnamed = folder.annotations.get("") if len(titles) == 1 else None
-        films[title].movies[movie] = folder.annotations.get(movie.stem.lower(), unnamed)
+        stems = [movie.stem.lower(), ""] if len(titles) == 1 else [movie.stem.lower()]
+        highlights, tags = (
+            next((folder.sheets[stem, kind] for stem in stems if (stem, kind) in folder.sheets), None)
+            for kind in ("highlights", "tags")
+        )
+        films[title].movies[movie] = highlights
+        films[title].tags |= {movie: tags} if tags else {}
+        used |= {highlights, tags}
     library.films += films.values()
 
-    used = {file for film in films.values() for file in film.movies.values()}
-    for file in set(folder.annotations.values()) - used:
-        library.unusable[file] = (
-            "it is not clear which video it is about: call it VIDEO.highlights.csv"
-            if films
-            else "its folder holds no film"
-        )
+    for (_, kind), file in folder.sheets.items():
+        if file not in used:
+            library.unusable[file] = (
+                f"it is not clear which video it is about: call it VIDEO.{kind}.csv"
+                if films
+                else "its folder holds no film"
+            )
 
     for trailer in folder.trailers:
         named = [title for title in films if trailer.stem.lower().startswith(title.lower())]

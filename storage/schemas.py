@@ -62,7 +62,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
         "rejected_because": _TEXT,
     },
     "labels": _SHOT | {"scene": _INDEX, "in_trailer": _FLAG, "label": pa.int8()},
-    "annotations": {"video_id": _TEXT} | _INTERVAL | {"annotator": _TEXT, "highlight": _FLAG},
+    "annotations": {"video_id": _TEXT} | _INTERVAL | {"annotator": _TEXT, "highlight": _FLAG, "purpose": _TEXT},
     "splits": {"film_id": _TEXT, "role": _TEXT},
     "predictions": _SHOT
     | {"score": pa.float32(), "label_quality": pa.float32(), "in_training": _FLAG, "model_id": _TEXT},

@@ -25,6 +25,7 @@ class Entry:
     title: str | None = None
     film_id: str | None = None
     highlights: Path | None = None
+    tags: Path | None = None
     movies: tuple[str, ...] = ()
 
     @property
@@ -83,7 +84,7 @@ def take_catalogue(project: Project) -> Catalogue:
         film_ids |= dict.fromkeys(keys, film_id)
         for path, highlights in film.movies.items():
             if path in ids:
-                _add(Entry(ids[path], path, "movie", film.title, film_id, highlights), catalogue)
+                _add(Entry(ids[path], path, "movie", film.title, film_id, highlights, film.tags.get(path)), catalogue)
         trailers += [
             Entry(ids[path], path, "trailer", film.title, film_id, movies=tuple(movies))
             for path in film.trailers
@@ -130,6 +131,7 @@ def _apply_settings(library: Library, settings: Settings) -> None:
             film.title,
             {path: highlights for path, highlights in film.movies.items() if is_kept(path, film.title)},
             [path for path in film.trailers if is_kept(path, film.title)],
+            film.tags,
         )
         for film in library.films
     ]
@@ -163,5 +165,5 @@ def _add(entry: Entry, catalogue: Catalogue) -> None:
         catalogue.skipped[entry.path] = f"it is a copy of {first.path}"
         movies = tuple(dict.fromkeys(first.movies + entry.movies)) if first.kind == "trailer" else ()
         catalogue.entries[entry.video_id] = replace(
-            first, movies=movies, highlights=first.highlights or entry.highlights
+            first, movies=movies, highlights=first.highlights or entry.highlights, tags=first.tags or entry.tags
         )

@@ -12,7 +12,7 @@ from clc_model.video import UNRATED
 from storage.models import StoredModel
 from storage.store import Store
 from tasks.corpus import Movie, stored_movies
-from tasks.features import shot_edges_s
+from tasks.features import scene_of_shots, shot_edges_s
 from tasks.labels import people_labels, trailer_labels, verdicts_by_annotator
 
 _TOP_MOMENTS = 10
@@ -134,7 +134,7 @@ def _score(
 def _read_shots(store: Store, labelled: dict[str, np.ndarray]) -> _Shots:
     parts, scenes_before = [], 0
     for key, labels in labelled.items():
-        edges_s, scene_starts_s = shot_edges_s(store, key), store.read("scenes", key)["start_s"].to_numpy()
+        edges_s, scene = shot_edges_s(store, key), scene_of_shots(store, key)
         parts.append(
             (
                 labels,
@@ -142,10 +142,10 @@ def _read_shots(store: Store, labelled: dict[str, np.ndarray]) -> _Shots:
                 store.read("audio_features", key, ["loudness_db"])["loudness_db"].fill_null(-100).to_numpy(),
                 _cut_rate(edges_s),
                 np.diff(edges_s),
-                np.searchsorted(scene_starts_s, edges_s[:-1], side="right") - 1 + scenes_before,
+                scene + scenes_before,
             )
         )
-        scenes_before += len(scene_starts_s)
+        scenes_before += scene[-1] + 1
     return _Shots(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -11,7 +11,7 @@ from tasks.catalogue import Entry
 from tasks.media.probe import Probe, probe
 from tasks.plan import Job
 from tasks.scenes import find_scenes
-from tasks.settings import Settings, names
+from tasks.settings import Settings
 
 if TYPE_CHECKING:
     from tasks.ingest import Ingester, OnProgress
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def store_pictures(store: Store, job: Job, ingester: "Ingester", settings: Settings, on_progress: "OnProgress") -> None:
     entry, key = job.entry, job.entry.video_id
     video = probe(entry.path)
-    accept_short = any(names(each, title=entry.title, path=entry.path) for each in settings.accept_short)
+    accept_short = settings.accepts_short(entry.title, entry.path)
     pictures = ingester.pictures(
         video, dense=entry.kind == "trailer", accept_short=accept_short, on_progress=on_progress
     )
@@ -73,6 +73,12 @@ def shot_edges_s(store: Store, key: str) -> np.ndarray:
     """(shots + 1,): where each shot starts, and where the last ends."""
     shots = store.read("shots", key, ["start_s", "end_s"])
     return np.append(shots["start_s"].to_numpy(), shots["end_s"][-1].as_py())
+
+
+def scene_of_shots(store: Store, key: str) -> np.ndarray:
+    """(shots,): the number of the scene that each shot is in."""
+    starts_s = store.read("scenes", key, ["start_s"])["start_s"].to_numpy()
+    return np.searchsorted(starts_s, shot_edges_s(store, key)[:-1], side="right") - 1
 
 
 def place_of(entry: Entry) -> dict[str, object]:

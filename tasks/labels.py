@@ -5,16 +5,15 @@ import pyarrow as pa
 
 from clc_model.video import UNRATED
 from storage.store import Store
-from tasks.features import shot_edges_s
+from tasks.features import scene_of_shots, shot_edges_s
 from tasks.plan import Job
 
 
 def store_labels(store: Store, job: Job) -> None:
     """Every shot of a scene that holds a matched shot is positive. With no match, the file has no rows."""
     key = job.entry.video_id
-    starts_s = shot_edges_s(store, key)[:-1]
-    scene = np.searchsorted(store.read("scenes", key)["start_s"].to_numpy(), starts_s, side="right") - 1
-    in_trailer = np.zeros(len(starts_s), bool)
+    scene = scene_of_shots(store, key)
+    in_trailer = np.zeros(len(scene), bool)
     for trailer in filter(lambda each: store.has("matches", each), job.recipe["trailers"]):
         for match in store.read("matches", trailer).to_pylist():
             if match["movie_id"] == key and match["rejected_because"] is None:

@@ -16,7 +16,7 @@ from storage.video_id import video_id
 from tasks.corpus import encoders_of, load_video
 from tasks.features import shot_edges_s
 from tasks.media.probe import probe
-from tasks.settings import Settings, names
+from tasks.settings import Settings
 from tasks.training import load_detector
 from tasks.weights import audio_encoder_id, visual_encoder_id
 
@@ -68,7 +68,7 @@ class Predictor:
         file = probe(path, self._settings.audio_track(None, path))
         shots = self._ingester.pictures(
             file,
-            accept_short=any(names(each, path=path) for each in self._settings.accept_short),
+            accept_short=self._settings.accepts_short(None, path),
             on_progress=on_progress,
         ).shots
         edges_s = np.array([0.0, *(shot.end_s for shot in shots)])

@@ -1,11 +1,7 @@
-"""Bringing the store's `videos` and `annotations` into line with the library. Nothing here decodes."""
+"""Bringing the store's `videos` into line with the library. Nothing here decodes."""
 
-import hashlib
-from dataclasses import asdict, replace
-from fractions import Fraction
+from dataclasses import replace
 
-from storage.annotations import Timebase, read_annotations
-from storage.errors import BadFileError
 from storage.store import Store
 from tasks.catalogue import Catalogue, Entry
 from tasks.features import place_of
@@ -27,31 +23,6 @@ def register_videos(store: Store, catalogue: Catalogue) -> None:
         if row | place != row:
             row |= place
             store.write_rows("videos", key, [row], {"video_id": key})
-
-
-def register_annotations(store: Store, catalogue: Catalogue) -> None:
-    """Read each highlights.csv that changed. One that cannot be read is reported, and its old rows go."""
-    for entry in catalogue.of_kind("movie"):
-        key = entry.video_id
-        if not entry.highlights or key not in catalogue.stored:
-            store.remove("annotations", key)
-            continue
-        try:
-            _register_highlights(store, entry, catalogue)
-        except (BadFileError, OSError) as error:
-            catalogue.failed[entry.highlights] = str(error)
-            store.remove("annotations", key)
-
-
-def _register_highlights(store: Store, entry: Entry, catalogue: Catalogue) -> None:
-    assert entry.highlights is not None
-    key, video = entry.video_id, catalogue.stored[entry.video_id]
-    with entry.highlights.open("rb") as file:
-        recipe = {"version": 1, "video_id": key, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
-    if store.recipe("annotations", key) != recipe:
-        timebase = Timebase(video["duration_s"], Fraction(video["frame_rate"]), video["start_timecode"])
-        rows = [asdict(each) | {"video_id": key} for each in read_annotations(entry.highlights, timebase)]
-        store.write_rows("annotations", key, rows, recipe)
 
 
 def _with_found_film(store: Store, entry: Entry, catalogue: Catalogue) -> Entry:

@@ -12,6 +12,7 @@ from pydantic import (
     Field,
     NonNegativeFloat,
     NonNegativeInt,
+    PositiveFloat,
     PositiveInt,
     ValidationError,
 )
@@ -61,6 +62,14 @@ class Settings(BaseSettings):
     preset: Literal["default", "paper"] = "default"
     epochs: PositiveInt | None = None
     seed: NonNegativeInt = 0
+    skip_ending: float = Field(0.2, ge=0, lt=1)
+
+    relabel_cron: str = "0 * * * *"
+    dask_scheduler: str | None = None
+    decoder_timeout_s: PositiveFloat = 300
+
+    def accepts_short(self, title: str | None, path: Path) -> bool:
+        return any(names(pattern, title=title, path=path) for pattern in self.accept_short)
 
     def audio_track(self, title: str | None, path: Path) -> int | None:
         """The track chosen for a video. A title stands for its films, but not for their trailers."""

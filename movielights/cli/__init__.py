@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from movielights.cli import benchmark, building, learning
+from movielights.cli import benchmark, building, delivering, demo, learning, scoring
 from storage.errors import MovieLightsError, UsageError
 
 app = typer.Typer(
@@ -15,16 +15,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    building.demo,
-    building.build,
-    learning.train,
-    learning.evaluate,
-    building.status,
-    learning.predict,
-    building.serve,
-):
-    app.command()(command)
+for commands in (demo, building, learning, scoring, delivering):
+    app.add_typer(commands.app)
 app.add_typer(benchmark.app, name="benchmark")
 
 

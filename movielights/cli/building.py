@@ -4,7 +4,7 @@ import signal
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option, Typer
 
 from movielights.cli.options import (
     DEFAULT_STORE,
@@ -17,24 +17,10 @@ from movielights.cli.options import (
     StorePath,
 )
 
-
-def demo(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put it.")] = Path("movielights-demo"),
-    store: Annotated[Path | None, Option(help="By default DIR/store.")] = None,
-    device: Device = None,
-) -> None:
-    """Make a small synthetic library and run everything on it."""
-    from movielights.demo import make_library
-
-    library, store = folder / "library", store or folder / "store"
-    print(
-        f"Making a synthetic library in {library}. Its sound goes through `logmel`, which needs no weights.",
-        flush=True,
-    )
-    make_library(library)
-    _build(library, store, None, device=device, audio_encoder="logmel")
+app = Typer()
 
 
+@app.command()
 def build(
     library: Library,
     store: StorePath = DEFAULT_STORE,
@@ -63,9 +49,10 @@ def build(
         project = open_project(library, store, overlay, moved=moved, **options)
         show_plan(Plan(project, take_catalogue(project), only))
     else:
-        _build(library, store, overlay, only=only, train=train, moved=moved, yes=yes, **options)
+        run_build(library, store, overlay, only=only, train=train, moved=moved, yes=yes, **options)
 
 
+@app.command()
 def status(store: StorePath = DEFAULT_STORE, as_json: Json = False) -> None:
     """Say what the store holds, and what needs attention."""
     from movielights.cli.show import show_status
@@ -79,6 +66,7 @@ def status(store: StorePath = DEFAULT_STORE, as_json: Json = False) -> None:
         show_status(found)
 
 
+@app.command()
 def serve(
     library: Library,
     store: StorePath = DEFAULT_STORE,
@@ -102,7 +90,7 @@ def serve(
     serve_flows(open_project(library, store, overlay, **options), port, announce, **options)
 
 
-def _build(library: Path, store: Path, overlay: Path | None, *, moved: bool = False, **options: Any) -> None:
+def run_build(library: Path, store: Path, overlay: Path | None, *, moved: bool = False, **options: Any) -> None:
     from tasks.project import open_project
 
     # A mistake in the paths or the settings is reported before the wait for Prefect.

@@ -1,12 +1,10 @@
 """Streaming a video's picture or sound out of ffmpeg."""
 
 import subprocess
-import tempfile
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import IO, Any
+from typing import Any
 
 import av
 import ffmpeg
@@ -14,8 +12,8 @@ import numpy as np
 from imageio_ffmpeg import get_ffmpeg_exe
 from joblib import cpu_count
 
-from storage.errors import BadFileError
 from tasks.media.probe import OPEN_OPTIONS, Probe, Sound
+from tasks.media.process import running
 
 SAMPLE_RATE = 16_000
 TINY_WIDTH, TINY_HEIGHT = 48, 27
@@ -65,7 +63,7 @@ def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, Non
         enc_time_base="1:90000",
         write_index=0,
     )
-    with _running(output) as pipe, av.open(pipe, "r", format="nut", buffer_size=1 << 16) as packets:
+    with running(output) as pipe, av.open(pipe, "r", format="nut", buffer_size=1 << 16) as packets:
         first_s = None
         for packet in packets.demux(*packets.streams.video):
             if packet.pts is not None and packet.time_base:
@@ -82,7 +80,7 @@ def decode_sound(video: Probe, sound: Sound) -> Iterator[np.ndarray]:
     tracks = [source[str(index)] for index in sound.streams]
     mixed = ffmpeg.filter(tracks, "amix", inputs=len(tracks)) if len(tracks) > 1 else tracks[0]
     steady = mixed.filter("aresample", SAMPLE_RATE, min_hard_comp=_LEAST_GAP_S, rematrix_maxval=1, **{"async": 1})
-    with _running(steady.output("pipe:", format="f32le", ac=1)) as pipe:
+    with running(steady.output("pipe:", format="f32le", ac=1)) as pipe:
         while block := pipe.read(4 * SAMPLE_RATE * 10):
             yield np.frombuffer(block, np.float32)
 
@@ -114,24 +112,3 @@ def _as_rgb(picture: Any, is_hdr: bool) -> Any:
             .filter("zscale", transfer="bt709")
         )
     return picture.filter("format", "rgb24")
-
-
-@contextmanager
-def _running(output: Any) -> Iterator[IO[bytes]]:
-    """ffmpeg's output. It is stopped if the reader gives up, and its failure becomes a BadFileError."""
-    command = output.global_args("-nostdin", "-loglevel", "error", "-filter_complex_threads", "1")
-    with (
-        tempfile.TemporaryFile("w+", errors="replace") as log,
-        subprocess.Popen(command.compile(get_ffmpeg_exe()), stdout=subprocess.PIPE, stderr=log) as process,
-    ):
-        assert process.stdout is not None
-        try:
-            yield process.stdout
-            failed = process.wait() != 0
-        except av.FFmpegError:
-            failed = True
-        finally:
-            process.kill()
-        if failed:
-            log.seek(0)
-            raise BadFileError(f"ffmpeg cannot decode it: {log.readline().strip() or 'it gave no output'}")

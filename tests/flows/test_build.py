@@ -7,7 +7,7 @@ from helpers import Site
 
 from benchmarks.harness import ffmpeg
 from flows.build import BuildFailedError
-from flows.learn import evaluate_clc
+from flows.evaluate import evaluate_clc
 from storage.errors import MovieLightsError, UsageError
 
 

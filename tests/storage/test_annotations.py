@@ -2,8 +2,9 @@ from fractions import Fraction
 
 import pytest
 
-from storage.annotations import Annotation, Timebase, read_annotations
+from storage.annotations import Annotation, read_annotations
 from storage.errors import BadFileError
+from storage.timebase import Timebase
 
 TIMEBASE = Timebase(100.0, Fraction(24), "01:00:00:00")
 

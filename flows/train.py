@@ -1,4 +1,4 @@
-"""The flows `train-clc` and `evaluate-clc`."""
+"""The flow `train-clc`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,11 +6,10 @@ from typing import Literal
 
 from prefect import flow
 
-from flows.stages import say, step
-from storage.models import StoredModel, model_in_use
+from flows.stages import predict_missing, say, step
+from storage.models import StoredModel
 from storage.store import Recipe, Store, digest
 from tasks import training
-from tasks.evaluation import Evaluation, evaluate
 from tasks.progress import progress_bar
 from tasks.settings import settings_of
 
@@ -48,26 +47,8 @@ def train_clc(
         if is_new := not model.exists():
             _train(opened, recipe, settings.device)
         model.put_in_use()
-        _predict_missing(opened, model, settings.device)
+        predict_missing(opened, model, settings.device)
     return TrainReport(model, is_new)
-
-
-@flow(name="evaluate-clc", persist_result=False)
-def evaluate_clc(store: Path, device: str | None = None) -> Evaluation:
-    """Score the model in use on the test films that it has not seen.
-
-    Args:
-        store: The folder of Parquet tables and models.
-        device: auto, cpu, cuda or cuda:N.
-    """
-    opened = Store.open(store)
-    with opened.writing(say):
-        model = model_in_use(opened)
-        _predict_missing(opened, model, settings_of(opened, device=device).device)
-        evaluation = evaluate(opened, model)
-        if model.read("evaluation") != (figures := evaluation.model_dump(mode="json")):
-            model.write("evaluation", figures)
-    return evaluation
 
 
 @step(name="train", task_run_name="train")
@@ -76,8 +57,3 @@ def _train(store: Store, recipe: Recipe, device: str) -> None:
     say(f"Training: {videos} video{'s' * (videos > 1)}")
     with progress_bar(recipe["config"]["epochs"]) as advance:
         training.train_model(store, recipe, device, lambda _: advance(1))
-
-
-def _predict_missing(store: Store, model: StoredModel, device: str) -> None:
-    if recipes := training.predictions_left(store, model):
-        step(training.store_predictions, name="predict", task_run_name="predict")(store, model, recipes, device)
