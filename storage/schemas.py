@@ -19,6 +19,7 @@ Table = Literal[
     "annotations",
     "splits",
     "predictions",
+    "tags",
 ]
 Kind = Literal["movie", "trailer"]
 Role = Literal["train", "validation", "test"]
@@ -66,15 +67,17 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
     "splits": {"film_id": _TEXT, "role": _TEXT},
     "predictions": _SHOT
     | {"score": pa.float32(), "label_quality": pa.float32(), "in_training": _FLAG, "model_id": _TEXT},
+    # A segment is five shots that speak for the middle one, so a row has that shot's times.
+    "tags": {"video_id": _TEXT} | _INTERVAL | {"tag": _TEXT, "score": pa.float32()},
 }
 SCHEMAS: dict[Table, pa.Schema] = {table: pa.schema(columns) for table, columns in _COLUMNS.items()}
 
 #: The tables that are made directly from a table. Their files must go before its file changes.
 DEPENDANTS: dict[Table, tuple[Table, ...]] = {
     "shots": ("audio_features", "thumbnails", "fingerprints", "visual_features"),
-    "visual_features": ("predictions", "matches", "scenes"),
+    "visual_features": ("tags", "predictions", "matches", "scenes"),
     "fingerprints": ("matches",),
-    "audio_features": ("predictions",),
+    "audio_features": ("tags", "predictions"),
     "scenes": ("labels",),
     "matches": ("labels",),
     "labels": ("predictions",),
