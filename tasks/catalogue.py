@@ -1,5 +1,6 @@
 """The scan step: which videos the library has now, by content, and which film each belongs to."""
 
+import os
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from tasks.project import Project
 from tasks.settings import Settings, names
 
 _RECENT_S, _WATCH_S = 10, 1.0
+_UNFINISHED = (".part", ".aria2")  # what downloaders keep beside a file until it is whole
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,15 @@ class Entry:
 
 @dataclass
 class Catalogue:
-    """`stored` is the `videos` table by id. The other mappings give a reason for each file left out."""
+    """`stored` is the `videos` table by id. The other mappings give a reason for each file left out.
+
+    Files that are `waiting` need nothing from the user: they are still being copied, or their film is not ready.
+    """
 
     stored: dict[str, dict[str, Any]]
     entries: dict[str, Entry] = field(default_factory=dict)
     skipped: dict[Path, str] = field(default_factory=dict)
+    waiting: dict[Path, str] = field(default_factory=dict)
     failed: dict[Path, str] = field(default_factory=dict)
     idle_settings: list[str] = field(default_factory=list)
 
@@ -77,7 +83,8 @@ def take_catalogue(project: Project) -> Catalogue:
     trailers = []
     for film in library.films:
         if not (movies := [ids[path] for path in film.movies if path in ids]):
-            catalogue.skipped |= dict.fromkeys(film.trailers, "it waits for its film")
+            left_out = catalogue.waiting if film.movies else catalogue.skipped
+            left_out |= dict.fromkeys(film.trailers, "it waits for its film")
             continue
         keys = [*movies, film.title.casefold()]
         film_id = next((film_ids[key] for key in keys if key in film_ids), min(movies))
@@ -138,24 +145,32 @@ def _apply_settings(library: Library, settings: Settings) -> None:
 
 
 def _identify(paths: list[Path], catalogue: Catalogue) -> dict[Path, str]:
-    """The id of each file that can be read and has stopped growing."""
-
-    def identify(path: Path) -> str | None:
+    """The id of each file that can be read and is no longer being written."""
+    ids, changes = {}, {path: _last_change(path) for path in paths}
+    for path in paths:
         try:
-            return video_id(path)
+            ids[path] = video_id(path)
         except BadFileError as error:
             catalogue.failed[path] = str(error)
-            return None
 
-    ids = {path: found for path in paths if (found := identify(path))}
-    new = [path for path in ids if ids[path] not in catalogue.stored]
-    if recent := [path for path in new if time.time() - path.stat().st_mtime < _RECENT_S]:
+    new = [path for path in paths if ids.get(path) not in catalogue.stored]
+    if any(time.time() - changes[path][0] < _RECENT_S for path in new):
         time.sleep(_WATCH_S)
-        for path in recent:
-            if identify(path) != ids[path]:
-                catalogue.skipped[path] = "it is still being copied, and waits for the next run"
-                del ids[path]
+    for path in new:
+        if _last_change(path) != changes[path] or any(os.path.lexists(f"{path}{each}") for each in _UNFINISHED):
+            catalogue.waiting[path] = "it is still being copied, and waits for the next run"
+            catalogue.failed.pop(path, None)
+            ids.pop(path, None)
     return ids
+
+
+def _last_change(path: Path) -> tuple[float, int]:
+    """When a file changed, and its size. A copy may have its full size and an old modification time from the start."""
+    try:
+        status = path.stat()
+    except OSError:
+        return 0, 0
+    return max(status.st_mtime, status.st_ctime), status.st_size
 
 
 def _add(entry: Entry, catalogue: Catalogue) -> None:

@@ -12,7 +12,8 @@ import numpy as np
 from imageio_ffmpeg import get_ffmpeg_exe
 from joblib import cpu_count
 
-from tasks.media.probe import OPEN_OPTIONS, Probe, Sound
+from tasks.media.filters import picture_of, programme_of, source_of, tone_mapped
+from tasks.media.probe import Probe, Sound
 from tasks.media.process import running
 
 SAMPLE_RATE = 16_000
@@ -22,7 +23,6 @@ _PREVIEW_GAP_S = 0.44
 _SUDDEN_CHANGE = "gt(scene,0.02)"
 _MAX_FRAME_RATE = 32
 _MOST_THREADS = 8
-_LEAST_GAP_S = 0.045  # in sound. Timestamps of unbroken Vorbis waver by over 0.02 s.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, Non
     on_gpu = gpu is not None and video.is_costly_to_decode and _has_nvdec(gpu)
     # No frame is predicted from the frames left unfiltered, and scaling down hides their block edges.
     options = {"hwaccel": "cuda", "hwaccel_device": gpu} if on_gpu else {"skip_loop_filter": "noref"}
-    picture = _input(video, threads=min(cpu_count(), _MOST_THREADS), **options)[str(video.picture_stream)]
+    picture = picture_of(source_of(video, threads=min(cpu_count(), _MOST_THREADS), **options), video)
     if video.frame_rate > _MAX_FRAME_RATE:
         picture = _every(picture, 1 / _MAX_FRAME_RATE)
     both = picture.split()
@@ -55,7 +55,7 @@ def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, Non
     size = [f"2*ceil({side}*{shrink}/2)" for side in ("iw*sar", "ih")]
     previews = _every(both[1], _PREVIEW_GAP_S).filter("scale", *size)
     output = ffmpeg.output(
-        *(_as_rgb(stream, video.is_hdr) for stream in (tiny, previews)),
+        *(tone_mapped(stream, video).filter("format", "rgb24") for stream in (tiny, previews)),
         "pipe:",
         format="nut",
         vcodec="rawvideo",
@@ -76,11 +76,8 @@ def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, Non
 
 def decode_sound(video: Probe, sound: Sound) -> Iterator[np.ndarray]:
     """Blocks of mono float32 samples from the sound's own start, with silence in any gaps."""
-    source = _input(video)
-    tracks = [source[str(index)] for index in sound.streams]
-    mixed = ffmpeg.filter(tracks, "amix", inputs=len(tracks)) if len(tracks) > 1 else tracks[0]
-    steady = mixed.filter("aresample", SAMPLE_RATE, min_hard_comp=_LEAST_GAP_S, rematrix_maxval=1, **{"async": 1})
-    with running(steady.output("pipe:", format="f32le", ac=1)) as pipe:
+    programme = programme_of(source_of(video), sound, SAMPLE_RATE)
+    with running(programme.output("pipe:", format="f32le", ac=1)) as pipe:
         while block := pipe.read(4 * SAMPLE_RATE * 10):
             yield np.frombuffer(block, np.float32)
 
@@ -93,22 +90,5 @@ def _has_nvdec(gpu: int) -> bool:
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
-def _input(video: Probe, **options: Any) -> Any:
-    return ffmpeg.input(f"file:{video.path}", **OPEN_OPTIONS, **options)
-
-
 def _every(picture: Any, gap_s: float) -> Any:
     return picture.filter("select", f"isnan(prev_selected_t)+gte(t-prev_selected_t,{gap_s})+{_SUDDEN_CHANGE}")
-
-
-def _as_rgb(picture: Any, is_hdr: bool) -> Any:
-    if is_hdr:
-        picture = (
-            picture.filter("format", "yuv444p16le")
-            .filter("zscale", transfer="linear", npl=203)
-            .filter("format", "gbrpf32le")
-            .filter("zscale", primaries="bt709")
-            .filter("tonemap", "mobius", desat=0)
-            .filter("zscale", transfer="bt709")
-        )
-    return picture.filter("format", "rgb24")

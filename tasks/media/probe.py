@@ -21,6 +21,7 @@ OPEN_OPTIONS = {
 _ASIDE = re.compile("comment|descri", re.IGNORECASE)
 _COSTLY_CODECS = {"av1", "hevc", "vp9"}
 _HDR_TRANSFERS = {16, 18}  # PQ and HLG
+_PROGRESSIVE = 1  # of ffmpeg's field orders, in which 0 is unknown and the rest are interlaced
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Probe:
     is_hdr: bool
     is_costly_to_decode: bool
     sound: Sound | None
+    is_interlaced: bool = False
 
 
 def probe(path: Path, audio_track: int | None = None) -> Probe:
@@ -71,6 +73,7 @@ def probe(path: Path, audio_track: int | None = None) -> Probe:
                 is_hdr=first.color_trc in _HDR_TRANSFERS,
                 is_costly_to_decode=picture.codec.canonical_name in _COSTLY_CODECS or first.height > 1080,
                 sound=_sound(path, audio_track, first.time or 0.0),
+                is_interlaced=first.interlaced_frame or picture.codec_context.field_order > _PROGRESSIVE,
             )
     except (av.InvalidDataError, av.error.ArgumentError, av.EOFError) as error:
         raise BadFileError("the file is not a video, or its header is damaged or missing") from error
