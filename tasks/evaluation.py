@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -13,7 +14,7 @@ from storage.models import StoredModel
 from storage.store import Store
 from tasks.corpus import Movie, stored_movies
 from tasks.features import scene_of_shots, shot_edges_s
-from tasks.labels import people_labels, trailer_labels, verdicts_by_annotator
+from tasks.labels import annotations_of, people_labels, trailer_labels, verdicts_by_annotator
 
 _TOP_MOMENTS = 10
 _CUT_RATE_WINDOW_S = 30.0
@@ -84,7 +85,8 @@ def evaluate(store: Store, model: StoredModel) -> Evaluation:
         elif store.has("scenes", movie.video_id):
             films.setdefault(movie.film_id, []).append(movie)
 
-    people, trailers = (_score(store, films, labels_of) for labels_of in (people_labels, trailer_labels))
+    people = _score(store, films, partial(people_labels, purpose="test"))
+    trailers = _score(store, films, trailer_labels)
     scored = {film.film_id for score in (people, trailers) if score for film in score.per_film}
     left_out |= {films[film][0].title: "it has no rated highlight" for film in films.keys() - scored}
     labelled = len({movie.film_id for movie in movies if movie.role})
@@ -172,7 +174,8 @@ def _agreement(store: Store, movies: list[Movie]) -> float | None:
     """Cohen's kappa on the shots that two annotators both rated, averaged over pairs and videos."""
     kappas = []
     for key in (movie.video_id for movie in movies if store.has("annotations", movie.video_id)):
-        for pair in combinations(verdicts_by_annotator(store.read("annotations", key), shot_edges_s(store, key)), 2):
+        verdicts = verdicts_by_annotator(annotations_of(store, key, "test"), shot_edges_s(store, key))
+        for pair in combinations(verdicts, 2):
             first, second = np.array(pair)[:, (np.array(pair) != UNRATED).all(axis=0)]
             if len(first) and (by_luck := first.mean() * second.mean() + (1 - first.mean()) * (1 - second.mean())) < 1:
                 kappas.append((np.mean(first == second) - by_luck) / (1 - by_luck))

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from clc_model.video import UNRATED
+from storage.annotations import Purpose
+from storage.schemas import SCHEMAS
 from storage.store import Store
 from tasks.features import scene_of_shots, shot_edges_s
 from tasks.plan import Job
@@ -50,11 +53,17 @@ def verdicts_by_annotator(annotations: pa.Table, edges_s: np.ndarray) -> np.ndar
     return np.array(verdicts, np.int8).reshape(-1, len(edges_s) - 1)
 
 
-def people_labels(store: Store, key: str) -> np.ndarray | None:
+def annotations_of(store: Store, key: str, purpose: Purpose | None = None) -> pa.Table:
+    """A movie's rows in `annotations`, or those made for one purpose."""
+    rows = store.read("annotations", key) if store.has("annotations", key) else SCHEMAS["annotations"].empty_table()
+    return rows.filter(pc.equal(rows["purpose"].fill_null("test"), purpose)) if purpose else rows
+
+
+def people_labels(store: Store, key: str, purpose: Purpose | None = None) -> np.ndarray | None:
     """(shots,) int8: a highlight if all who rated the shot say so. None for a movie that nobody rated."""
     if not (store.has("annotations", key) and store.has("shots", key)):
         return None
-    verdicts = verdicts_by_annotator(store.read("annotations", key), shot_edges_s(store, key))
+    verdicts = verdicts_by_annotator(annotations_of(store, key, purpose), shot_edges_s(store, key))
     rated = (verdicts != UNRATED).any(axis=0)
     return np.where(rated, (verdicts != 0).all(axis=0), UNRATED).astype(np.int8) if rated.any() else None
 
