@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
+from storage.annotations import reviewed_videos
+
 _VIDEO_SUFFIX = re.compile(
     r"\.(3gp|asf|avi|divx|dv|flv|m2t|m2ts|m4v|mkv|mov|mp4|mpeg|mpg|mts|mxf|ogv|ts|vob|webm|wmv)", re.IGNORECASE
 )
@@ -47,6 +49,8 @@ class Library:
     inbox: list[Path] = field(default_factory=list)
     skipped: dict[Path, str] = field(default_factory=dict)
     unusable: dict[Path, str] = field(default_factory=dict)
+    reviews: dict[Path, set[str]] = field(default_factory=dict)
+    """The files saved from the report's review page, each with the ids of the videos that it names."""
 
 
 @dataclass
@@ -105,7 +109,9 @@ def _sort_file(path: Path, place: PurePath, folders: dict[PurePath, _Folder], li
     if _SEASON_FOLDER.fullmatch(home.name):
         home = home.parent
 
-    if sheet := _SHEET.fullmatch(path.name.lower()):
+    if videos := reviewed_videos(path):
+        library.reviews[path] = videos
+    elif sheet := _SHEET.fullmatch(path.name.lower()):
         folders[home].sheets[sheet["video"] or "", sheet["kind"]] = path
     elif not _VIDEO_SUFFIX.fullmatch(path.suffix):
         if path.suffix.lower() in {".iso", ".img", ".strm", ".m3u", ".m3u8"}:

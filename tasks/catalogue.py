@@ -57,6 +57,7 @@ class Catalogue:
     waiting: dict[Path, str] = field(default_factory=dict)
     failed: dict[Path, str] = field(default_factory=dict)
     idle_settings: list[str] = field(default_factory=list)
+    reviews: dict[Path, set[str]] = field(default_factory=dict)
 
     def of_kind(self, kind: Kind) -> list[Entry]:
         return [entry for entry in self.entries.values() if entry.kind == kind]
@@ -71,7 +72,7 @@ def take_catalogue(project: Project) -> Catalogue:
             "If the library is on another disk, check that it is mounted."
         )
     stored = {row["video_id"]: row for row in project.store.read_all("videos").to_pylist()}
-    catalogue = Catalogue(stored, skipped=library.skipped, failed=library.unusable)
+    catalogue = Catalogue(stored, skipped=library.skipped, failed=library.unusable, reviews=library.reviews)
     _check_patterns(library, project.settings, catalogue)
     _apply_settings(library, project.settings)
     paths = [*library.inbox, *(path for film in library.films for path in (*film.movies, *film.trailers))]

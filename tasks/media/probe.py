@@ -62,7 +62,7 @@ def probe(path: Path, audio_track: int | None = None) -> Probe:
             if not isinstance(first, av.VideoFrame):
                 raise BadFileError("no picture can be decoded")
             aspect_ratio = float(first.width * (picture.sample_aspect_ratio or 1) / first.height)
-            timecodes = (each.metadata.get("timecode") for each in (file, *file.streams))
+            timecodes = (_tags(each).get("timecode") for each in (file, *file.streams))
             return Probe(
                 path=path,
                 picture_stream=picture.index,
@@ -85,6 +85,10 @@ def _open(path: Path) -> InputContainer:
     return av.open(f"file:{path}", container_options=OPEN_OPTIONS, metadata_errors="replace")
 
 
+def _tags(owner: InputContainer | Stream) -> dict[str, str]:
+    return {name.lower(): text for name, text in owner.metadata.items()}
+
+
 def _first_frame(file: InputContainer, stream: Stream) -> av.VideoFrame | av.AudioFrame | None:
     for packet in file.demux(stream):
         try:
@@ -101,7 +105,7 @@ def _stated_duration_s(file: InputContainer, picture: Stream) -> float | None:
     if picture.duration and picture.time_base:
         return float(picture.duration * picture.time_base)
     start_s = (file.start_time or 0) / av.time_base
-    if tag := re.fullmatch(r"(\d+):(\d+):([\d.]+)", picture.metadata.get("DURATION", "")):
+    if tag := re.fullmatch(r"(\d+):(\d+):([\d.]+)", _tags(picture).get("duration", "")):
         return int(tag[1]) * 3600 + int(tag[2]) * 60 + float(tag[3]) - start_s
     return file.duration / av.time_base if file.duration else None
 
@@ -133,4 +137,4 @@ def _sound(path: Path, track: int | None, first_picture_s: float) -> Sound | Non
 
 def _is_aside(track: Stream) -> bool:
     marked = track.disposition & (Disposition.comment | Disposition.visual_impaired)
-    return bool(marked or any(_ASIDE.search(track.metadata.get(key, "")) for key in ("title", "name", "handler_name")))
+    return bool(marked or any(_ASIDE.search(_tags(track).get(key, "")) for key in ("title", "name", "handler_name")))
