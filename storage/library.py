@@ -1,31 +1,16 @@
 """Finding the films, trailers and annotations in a library, by the conventions of Plex, Jellyfin and Kodi."""
 
 import os
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path, PurePath
+from typing import Any
 
+from storage import naming
 from storage.annotations import reviewed_videos
-
-_VIDEO_SUFFIX = re.compile(
-    r"\.(3gp|asf|avi|divx|dv|flv|m2t|m2ts|m4v|mkv|mov|mp4|mpeg|mpg|mts|mxf|ogv|ts|vob|webm|wmv)", re.IGNORECASE
-)
-_EXTRAS = r"behind ?the ?scenes|deleted(?: ?scenes?)?|featurettes?|interviews?|samples?|extras?|theme"
-_EXTRAS_FOLDER = re.compile(f"{_EXTRAS}|backdrops|bonus", re.IGNORECASE)
-# "Shorts" is an extras folder inside a film's folder, and a genre anywhere else.
-_EXTRAS_FOLDER_BESIDE_FILM = re.compile("clips|others?|scenes|shorts", re.IGNORECASE)
-_EXTRA = re.compile(rf"(?:.*-(?:{_EXTRAS}|clip|other|scene|short)|(?:.*[._])?sample|theme)\d*", re.IGNORECASE)
-_TRAILERS_FOLDER = re.compile("trailers?|teasers?", re.IGNORECASE)
-_TRAILER = re.compile(r"(?:(.*?)[-._ ]+)?(?:trailer|teaser)[-._ ]*\d*", re.IGNORECASE)
-_SEASON_FOLDER = re.compile(r"(?:season|series|s)[-._ ]*\d+|specials", re.IGNORECASE)
-_PART_OR_EPISODE = re.compile(
-    r"(?:^|[-._ ]+)(?:(?:cd|dvd|dis[ck]|part|pt)[-._ ]*\d+$|s\d+e\d+.*|\{edition-.*)", re.IGNORECASE
-)
-_VERSION = re.compile(r"(?<=\(\d{4}\)) - .*")
-_SHEET = re.compile(r"(?:(?P<video>.*?)[-._ ]+)?(?P<kind>highlights|tags)\.csv")
-_NOT_FOR_PEOPLE = re.compile(r"[.@#].*|\$RECYCLE\.BIN|lost\+found")
+from storage.naming import folded, words
 
 
 @dataclass
@@ -55,10 +40,12 @@ class Library:
 
 @dataclass
 class _Folder:
-    movies: list[Path] = field(default_factory=list)
+    """What a folder holds, with its seasons, discs and trailers. A file's place is the folder that it lies in."""
+
+    movies: dict[Path, PurePath] = field(default_factory=dict)
     trailers: list[Path] = field(default_factory=list)
-    sheets: dict[tuple[str, str], Path] = field(default_factory=dict)
-    """Each highlights.csv and tags.csv, by the video that its name gives, if any, and by its kind."""
+    sheets: dict[tuple[PurePath, str, str], Path] = field(default_factory=dict)
+    """Each highlights.csv and tags.csv, by its place, the video that its name gives, if any, and its kind."""
 
 
 def scan(root: Path, overlay: Path | None = None) -> Library:
@@ -67,114 +54,142 @@ def scan(root: Path, overlay: Path | None = None) -> Library:
     folders: dict[PurePath, _Folder] = defaultdict(_Folder)
     for path in _files(root, library):
         _sort_file(path, path.parent.relative_to(root), folders, library)
-    spelling = {str(place).casefold(): place for place in folders}
-    for path in _files(overlay, library) if overlay else []:
-        place = PurePath()
-        for name in path.parent.parts[len((overlay or root).parts) :]:
-            place = spelling.get(str(place / name).casefold(), place / name)
-        _sort_file(path, place, folders, library)
-    shelves = {parent for place, folder in folders.items() if folder.movies for parent in place.parents}
-    for place, folder in sorted(folders.items()):
-        _gather_films(folder, None if place in shelves else place.name or None, library)
+    if overlay:
+        homes = [place for home, folder in folders.items() for place in (home, *folder.movies.values())]
+        spelling = {folded(str(each)): each for place in homes for each in (place, *place.parents)}
+        for path in _files(overlay, library):
+            place = PurePath()
+            for part in path.parent.relative_to(overlay).parts:
+                place = spelling.get(folded(str(place / part)), place / part)
+            _sort_file(path, place, folders, library)
+    shelves = {parent for home, folder in folders.items() if folder.movies for parent in home.parents}
+    for home, folder in sorted(folders.items()):
+        name = None if home in shelves else home.name or None
+        films = _gather_films(folder, home, name)
+        library.films += {film.title: film for film in films.values()}.values()
+        _attach_sheets(folder, home, films, library)
+        _attach_trailers(folder, name, films, library)
     return library
 
 
 def _files(top: Path, library: Library) -> Iterator[Path]:
-    """Every file under `top`, following links but entering no folder twice."""
+    """Every file under `top`. Links are followed last, and never upwards or into a folder that was entered."""
 
     def note(error: OSError) -> None:
         library.unusable[Path(error.filename)] = f"the folder cannot be read: {error.strerror}"
 
-    entered: set[Path] = set()
-    for name, folders, files in os.walk(top, onerror=note, followlinks=True):
-        folder = Path(name)
-        if (real := folder.resolve()) in entered:
-            folders.clear()
-            continue
-        entered.add(real)
-        folders[:] = sorted(
-            each for each in folders if not _NOT_FOR_PEOPLE.fullmatch(each) or re.search(r"\(\d{4}\)", each)
-        )
-        for path in (folder / file for file in sorted(files) if not file.startswith("._")):
-            if (readable := Path(os.fsencode(path).decode(errors="replace"))) == path:
-                yield path
-            elif _VIDEO_SUFFIX.fullmatch(path.suffix):
-                library.unusable[readable] = "its path is not valid UTF-8: rename it"
+    starts, entered = [top], set(top.resolve().parents)
+    for start in starts:
+        for name, folders, files in os.walk(start, onerror=note):
+            folder = Path(name)
+            if (real := folder.resolve()) in entered:
+                folders.clear()
+                continue
+            entered.add(real)
+            folders[:] = sorted(each for each in folders if not naming.SYSTEM_FOLDER.fullmatch(each))
+            starts.extend(folder / each for each in folders if (folder / each).is_symlink())
+            for path in (folder / file for file in sorted(files) if not file.startswith("._")):
+                if (readable := Path(os.fsencode(path).decode(errors="replace"))) == path:
+                    yield path
+                elif naming.VIDEO_SUFFIX.fullmatch(path.suffix):
+                    library.unusable[readable] = "its path is not valid UTF-8: rename it"
 
 
 def _sort_file(path: Path, place: PurePath, folders: dict[PurePath, _Folder], library: Library) -> None:
     """File `path` under the folder of the film that it belongs to. `place` is its folder in the library."""
-    in_trailers = bool(_TRAILERS_FOLDER.fullmatch(place.name))
-    home = place.parent if in_trailers else place
-    if _SEASON_FOLDER.fullmatch(home.name):
-        home = home.parent
-
+    home, aside = _home(path, place, folders)
     if videos := reviewed_videos(path):
         library.reviews[path] = videos
-    elif sheet := _SHEET.fullmatch(path.name.lower()):
-        folders[home].sheets[sheet["video"] or "", sheet["kind"]] = path
-    elif not _VIDEO_SUFFIX.fullmatch(path.suffix):
-        if path.suffix.lower() in {".iso", ".img", ".strm", ".m3u", ".m3u8"}:
-            library.skipped[path] = "disc images and playlists are not read"
+    elif sheet := naming.SHEET.fullmatch(folded(path.name)):
+        folders[home].sheets[place, sheet["video"] or "", sheet["kind"]] = path
+    elif not naming.VIDEO_SUFFIX.fullmatch(path.suffix):
+        if naming.UNREAD_SUFFIX.fullmatch(path.suffix):
+            library.skipped[path] = f"{path.suffix} files are not read: copy the film into an MKV or MP4 file"
         elif "highlight" in path.name.lower():
             library.skipped[path] = "annotations are read only from highlights.csv"
+    elif any(map(naming.DISC_FOLDER.fullmatch, place.parts)):
+        library.skipped[path] = "a disc's folders are not read: copy the film into an MKV or MP4 file"
     elif place.parts and place.parts[0].lower() == "inbox":
         library.inbox.append(path)
-    elif in_trailers or _TRAILER.fullmatch(path.stem):
+    elif any(map(naming.TRAILERS_FOLDER.fullmatch, place.parts)) or _is_named_as_trailer(path, home):
         folders[home].trailers.append(path)
-    elif _EXTRA.fullmatch(path.stem) or any(_holds_extras(each, folders) for each in (place, *place.parents)):
+    elif aside or naming.EXTRA.fullmatch(path.stem):
         library.skipped[path] = "a sample or an extra, not a film"
     else:
-        folders[home].movies.append(path)
+        folders[home].movies[path] = place
 
 
-def _holds_extras(place: PurePath, folders: dict[PurePath, _Folder]) -> bool:
-    beside_film = bool(place.parent.name and folders[place.parent].movies)
-    return bool(
-        _EXTRAS_FOLDER.fullmatch(place.name) or (beside_film and _EXTRAS_FOLDER_BESIDE_FILM.fullmatch(place.name))
-    )
+def _is_named_as_trailer(path: Path, home: PurePath) -> bool:
+    """`The Long Trailer.mkv` is not, in the folder `The Long Trailer (1954)`."""
+    return bool(naming.TRAILER.fullmatch(path.stem)) and not folded(home.name).startswith(f"{folded(path.stem)} (")
 
 
-def _gather_films(folder: _Folder, name: str | None, library: Library) -> None:
-    """Make a folder's videos into films. `name` is the folder's, unless it also holds other films' folders."""
-    titles = {movie: _title(movie, name) for movie in folder.movies}
-    if name and len(set(titles.values())) == 1:
-        titles = dict.fromkeys(titles, name)
-    films = {title: Film(title) for title in titles.values()}
-    used = set()
-    for movie, title in titles.items():
-        stems = [movie.stem.lower(), ""] if len(titles) == 1 else [movie.stem.lower()]
-        highlights, tags = (
-            next((folder.sheets[stem, kind] for stem in stems if (stem, kind) in folder.sheets), None)
-            for kind in ("highlights", "tags")
-        )
-        films[title].movies[movie] = highlights
-        films[title].tags |= {movie: tags} if tags else {}
-        used |= {highlights, tags}
-    library.films += films.values()
+def _home(path: Path, place: PurePath, folders: dict[PurePath, _Folder]) -> tuple[PurePath, bool]:
+    """The folder of the film or series that a file belongs to, and whether the file is among its extras."""
+    home, series = PurePath(), None
+    for name in place.parts:
+        series = series or _series(path, home, name)
+        beside_film = not series and bool(home.name and home in folders and folders[home].movies)
+        if naming.holds_extras(name, home.name if beside_film else None):
+            return series or home, True
+        home /= name
+    return series or (home.parent if home.parent.name and naming.PART_FOLDER.fullmatch(home.name) else home), False
 
-    for (_, kind), file in folder.sheets.items():
-        if file not in used:
-            library.unusable[file] = (
-                f"it is not clear which video it is about: call it VIDEO.{kind}.csv"
+
+def _series(path: Path, parent: PurePath, name: str) -> PurePath | None:
+    """The series' folder, if `name` is a season in `parent`. That of `TV/Show.S01.720p` is `TV/Show`."""
+    if naming.SEASON_FOLDER.fullmatch(name) or (parent.name and folded(name) == folded(path.parent.name) == "specials"):
+        return parent
+    if (release := naming.RELEASE_FOLDER.fullmatch(name)) and naming.EPISODE.fullmatch(path.stem):
+        return parent if words(parent.name)[:1] == words(release["show"])[:1] else parent / release["show"]
+    return None
+
+
+def _gather_films(folder: _Folder, home: PurePath, name: str | None) -> dict[Path, Film]:
+    """The film of each of a folder's videos. `name` is the folder's, unless it also holds other films' folders."""
+    titles = naming.titles([movie.stem for movie in folder.movies], name)
+    sharing = Counter(folder.movies.values())
+    films: dict[str, Film] = {}
+    found = {}
+    for (movie, place), title in zip(folder.movies.items(), titles, strict=True):
+        is_shelf = naming.PART_FOLDER.fullmatch(place.name) and sharing[place] > 1  # "Disk 1", with many films
+        if not title or (place != home and not is_shelf):
+            title = home.name or movie.parents[len(place.parts)].name
+        found[movie] = films.setdefault(folded(title), Film(title))
+        found[movie].movies[movie] = None
+    return found
+
+
+def _attach_sheets(folder: _Folder, home: PurePath, films: dict[Path, Film], library: Library) -> None:
+    """A sheet lies beside its video or in the film's folder, and must fit no other video there."""
+    fitting: dict[tuple[PurePath, str], set[Path]] = defaultdict(set)
+    for movie, place in folder.movies.items():
+        for key in product((place, home), (folded(movie.stem), "")):
+            fitting[key].add(movie)
+    for (place, stem, kind), sheet in folder.sheets.items():
+        if len(movies := fitting[place, stem]) != 1:
+            library.unusable[sheet] = (
+                f"it is not clear which video it is about: call it VIDEO.{kind}.csv, and put it beside that video"
                 if films
                 else "its folder holds no film"
             )
+            continue
+        [movie] = movies
+        sheets: dict[Path, Any] = films[movie].movies if kind == "highlights" else films[movie].tags
+        if sheets.get(movie):
+            library.unusable[sheets[movie]] = f"{sheet} is about the same video: keep one of the two"
+        sheets[movie] = sheet
 
+
+def _attach_trailers(folder: _Folder, name: str | None, films: dict[Path, Film], library: Library) -> None:
+    """A trailer goes with the longest title that its name starts with, or with its folder's only film."""
+    by_title = {words(film.title): film for film in films.values()}
     for trailer in folder.trailers:
-        named = [title for title in films if trailer.stem.lower().startswith(title.lower())]
-        if named or (name and len(films) == 1):
-            films[max(named or films, key=len)].trailers.append(trailer)
+        stem = words(trailer.stem)
+        named = [by_title[stem[:length]] for length in range(len(stem), 0, -1) if stem[:length] in by_title]
+        if named or (name and len(by_title) == 1):
+            (named or list(by_title.values()))[0].trailers.append(trailer)
         elif films or not name:
             library.inbox.append(trailer)
         else:
             library.skipped[trailer] = "its folder holds no film"
-
-
-def _title(movie: Path, folder_name: str | None) -> str:
-    """The title that a file's name gives, without its part, version or episode."""
-    if _SEASON_FOLDER.fullmatch(movie.parent.name):
-        return movie.parent.parent.name
-    if folder_name and re.match(rf"{re.escape(folder_name)} - ", movie.stem, re.IGNORECASE):
-        return folder_name
-    return _VERSION.sub("", _PART_OR_EPISODE.sub("", movie.stem)) or movie.parent.name

@@ -4,8 +4,13 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
-_CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+) ?s?")
-_TIMECODE = re.compile(r"(\d+):(\d\d):(\d\d)([:;])(\d+)")
+_NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
+_SECONDS = re.compile(rf"({_NUMBER}(?:e[-+]?\d\d?)?) ?(?:s|sec)?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"([1-9]\d?)[,. '](\d{3}[.,]\d+)|([1-9]\d?)[ '](\d{3})")
+# A spreadsheet takes 0:01:30 for a time of day, and may save it as 12:01:30 AM.
+_CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d*)?) ?([ap]m)?", re.IGNORECASE)
+_UNITS = re.compile(rf"(?=\d)(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:({_NUMBER}) ?s)?", re.IGNORECASE)
+_TIMECODE = re.compile(r"(\d+)[:;](\d\d)[:;](\d\d)([:;])(\d+)")
 _END_SLACK_S = 1.0
 
 
@@ -24,12 +29,7 @@ class Timebase:
             if frames < 0:
                 raise ValueError(f"{text!r} is before the video's first timecode, {self.start_timecode}")
             return float(frames / self.frame_rate)
-        if not (clock := _CLOCK.fullmatch(text)):
-            raise ValueError(f"{text!r} is not a time: write seconds, 1:02:03.5 or a timecode")
-        if re.fullmatch(r"[1-9]\d?,\d{3}", text):
-            raise ValueError(f"the comma in {text!r} could mark decimals or thousands: use a point, or neither")
-        hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
-        return hours * 3600 + minutes * 60 + seconds
+        return _plain_seconds(text)
 
     def interval(self, start: str, end: str) -> tuple[float, float]:
         """The seconds of a stretch that lies within the video."""
@@ -38,10 +38,17 @@ class Timebase:
             raise ValueError(f"it ends at {end_s:g} s, which is not after its start at {start_s:g} s")
         if start_s >= self.duration_s or end_s > self.duration_s + _END_SLACK_S:
             raise ValueError(f"it ends at {end_s:g} s, and the video at {self.duration_s:g} s")
+        if end_s - start_s < 0.5 / self.frame_rate:
+            raise ValueError(f"from {start} to {end} is less than a frame. If these are parts of a day, write seconds")
+        if end_s - start_s < 0.5 and 1000 * end_s <= self.duration_s and re.fullmatch(r"[1-9]\d?\.\d{3}", start):
+            choices = f"{start}0 or {start.replace('.', '')}"
+            raise ValueError(f"the point in {start!r} could mark decimals or thousands: write {choices}")
         return start_s, min(end_s, self.duration_s)
 
     def _frames(self, timecode: str) -> int:
-        *clock, separator, frame = _TIMECODE.findall(timecode)[0]
+        if not (parts := _TIMECODE.fullmatch(timecode)):
+            raise ValueError(f"the video's first timecode, {timecode!r}, cannot be read: write seconds")
+        *clock, separator, frame = parts.groups()
         hours, minutes, seconds = map(int, clock)
         rate, minutes = round(self.frame_rate), hours * 60 + minutes
         if int(frame) >= rate:
@@ -49,3 +56,22 @@ class Timebase:
         drops = separator == ";" or (";" in (self.start_timecode or ""))
         dropped = rate // 15 * (minutes - minutes // 10) if drops and rate % 30 == 0 else 0
         return (minutes * 60 + seconds) * rate + int(frame) - dropped
+
+
+def _plain_seconds(text: str) -> float:
+    if re.fullmatch(r"[1-9]\d?,\d{3}", text):
+        raise ValueError(f"the comma in {text!r} could mark decimals or thousands: use a point, or neither")
+    if found := _SECONDS.fullmatch(text) or _THOUSANDS.fullmatch(text):
+        return _number("".join(found.groups("")))
+    if not (found := _CLOCK.fullmatch(text) or _UNITS.fullmatch(text)):
+        raise ValueError(f"{text!r} is not a time: write seconds, 1:02:03.5 or a timecode")
+    hours, minutes, seconds = map(_number, found.groups("0")[:3])
+    if text.lower().endswith(("am", "pm")):
+        if found[1] is None:
+            raise ValueError(f"{text!r} is a time of day, which may have lost its seconds: write 1:02:03.5")
+        hours = hours % 12 + 12 * text.lower().endswith("pm")
+    return hours * 3600 + minutes * 60 + seconds
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))

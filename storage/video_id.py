@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 from pathlib import Path
 
 from storage.errors import BadFileError
@@ -13,6 +14,8 @@ _BLOCK_BYTES = 32 * 1024
 def video_id(path: Path) -> str:
     """A hash of the file's size and of blocks spread evenly from its first byte to its last."""
     try:
+        if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever
+            raise BadFileError("it is not an ordinary file")
         with path.open("rb", buffering=0) as file:
             size = file.seek(0, os.SEEK_END)
             if size == 0:

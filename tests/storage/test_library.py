@@ -18,7 +18,18 @@ def films_in(root, overlay=None):
 
 
 @pytest.mark.parametrize(
-    "trailer", ["trailers/a.mp4", "Trailers/a.MP4", "x-trailer.mp4", "TRAILER.mov", "x.trailer2.mkv"]
+    "trailer",
+    [
+        "trailers/a.mp4",
+        "Trailers/a.MP4",
+        "x-trailer.mp4",
+        "TRAILER.mov",
+        "x.trailer2.mkv",
+        "trailers/old/a.mp4",
+        "Extras/trailer.mp4",
+        "Film Trailer #2 (HD) [x1y2].webm",
+        "Film Official Trailer (1999) Some Actor.mp4",
+    ],
 )
 def test_trailers_are_found_by_folder_or_name(tmp_path, trailer):
     make(tmp_path, "Film (1999)/film.mkv", f"Film (1999)/{trailer}")
@@ -34,6 +45,9 @@ def test_trailers_are_found_by_folder_or_name(tmp_path, trailer):
         "Behind The Scenes/a.mkv",
         "Shorts/a.mkv",
         "film-deleted.mkv",
+        "film - Sample.mkv",
+        "sample-film.mkv",
+        "Plex Versions/Optimized for TV/film.mp4",
     ],
 )
 def test_extras_are_skipped_with_a_reason(tmp_path, other):
@@ -44,6 +58,7 @@ def test_extras_are_skipped_with_a_reason(tmp_path, other):
 
 def test_clutter_and_link_loops_are_passed_over(tmp_path):
     make(tmp_path, "Film/film.mkv", "Film/._film.mkv", "Film/@eaDir/film.mkv/small.mp4", "Film/film.srt")
+    make(tmp_path, "#recycle/old.mkv", "$Recycle.Bin/old.mkv", ".Trash-1000/old.mkv", "Film/.@__thumb/film.mkv")
     (tmp_path / "Film/loop").symlink_to(tmp_path)
     assert films_in(tmp_path) == {"Film": (["film.mkv"], [])}
 
@@ -71,6 +86,12 @@ def test_loose_films_in_a_genre_folder_are_separate(tmp_path):
         ("x cd1.avi", "x cd2.avi"),
         ("Film - 4K.mkv", "Film.mkv"),
         ("Season 01/S01E01.mkv", "Season 02/S02E01.mkv"),
+        ("SEASON 1 (2005)/a.mkv", "Specials/b.mkv"),
+        ("Film - 1x01 - Pilot.mkv", "film - 1x02 - Next.mkv"),
+        ("Film.S01.720p/Film.S01E01.mkv", "Staffel 2/Film.S02E01.HD/Film.S02E01.mkv"),
+        ("CD1/a.avi", "cd 2/b.avi"),
+        ("X [part 1].avi", "x [Part 2].avi"),
+        ("x {edition-Long}.mkv", "x.mkv"),
     ],
 )
 def test_parts_versions_and_episodes_are_one_film(tmp_path, videos):
@@ -97,3 +118,57 @@ def test_a_name_that_is_not_utf_8_is_reported(tmp_path):
     library = scan(make(tmp_path, "Am\udce9lie.avi", "Other.avi"))
     assert [film.title for film in library.films] == ["Other"]
     assert "UTF-8" in library.unusable[tmp_path / "Am\ufffdlie.avi"]
+
+
+@pytest.mark.parametrize(
+    ("paths", "films"),
+    [
+        (["Drama/Old/Heat (1995)/a.mkv", "DRAMA/Up (2009)/b.MKV"], {"Heat (1995)": 1, "Up (2009)": 1}),
+        (
+            ["Heat (1995) {imdb-tt1}/Heat.1995.720p.mkv", "Heat (1995) {imdb-tt1}/heat.1995.4k.mkv"],
+            {"Heat (1995) {imdb-tt1}": 2},
+        ),
+        (["Heat (1995)/a.mkv", "Heat (1995)/On the set/b.mkv"], {"Heat (1995)": 1}),
+        (["Dune.mkv", "Dune Part 2.mkv", "Up pt1.avi", "Up pt2.avi"], {"Dune": 1, "Dune Part 2": 1, "Up": 2}),
+        (["A/CD1/x.avi", "B/CD1/y.avi", "All/Disk 1/C.mkv", "All/Disk 1/D.mkv"], dict.fromkeys("ABCD", 1)),
+        (["TV/A.S01.HD/A.S01E01.mkv", "TV/A.S02.HD/A.S02E01.mkv", "TV/B Season 1/S01E01.mkv"], {"A": 2, "B": 1}),
+        (["Open Season 2 (2008)/a.mkv", "Specials/Live (2001)/b.mkv"], {"Open Season 2 (2008)": 1, "Live (2001)": 1}),
+        (
+            ["The Long Trailer (1954)/The Long Trailer.mkv", "Trailer Park.mkv"],
+            {"The Long Trailer (1954)": 1, "Trailer Park": 1},
+        ),
+        (
+            ["#Alive/a.mkv", "...And Then (1979)/b.mkv", "-50%: [七]/c.mkv"],
+            {"#Alive": 1, "...And Then (1979)": 1, "-50%: [七]": 1},
+        ),
+        (["A/VIDEO_TS/VTS_01_1.VOB", "B/BDMV/STREAM/00001.m2ts", "Trailers/C/c.mp4"], {}),
+    ],
+)
+def test_layouts_give_these_films_with_so_many_videos(tmp_path, paths, films):
+    assert {film.title: len(film.movies) for film in scan(make(tmp_path, *paths)).films} == films
+
+
+def test_a_loose_trailer_goes_only_with_a_whole_title(tmp_path):
+    make(tmp_path, "Up.mkv", "Heat (1995).mkv", "Upgrade-trailer.mp4", "heat.1995.trailer.mp4")
+    assert films_in(tmp_path) == {
+        "Up": (["Up.mkv"], []),
+        "Heat (1995)": (["Heat (1995).mkv"], ["heat.1995.trailer.mp4"]),
+    }
+
+
+def test_links_lead_to_films_elsewhere_but_rename_none_and_never_lead_upwards(tmp_path):
+    root = make(tmp_path, "library/Heat/a.mkv", "disk/Up/b.mkv", "disk/c.mkv", "private/d.mkv") / "library"
+    for link, target in {"Best": "library/Heat", "Up": "disk/Up", "Jaws.mkv": "disk/c.mkv", "Heat/up": ""}.items():
+        (root / link).symlink_to(tmp_path / target)
+    assert films_in(root).keys() == {"Heat", "Up", "Jaws"}
+
+
+def test_each_episode_gets_its_own_annotations(tmp_path):
+    make(tmp_path, *(f"Show/Season {season}/01.{end}" for season in "12" for end in ("mkv", "highlights.csv")))
+    [show] = scan(tmp_path).films
+    assert show.movies == {movie: movie.with_suffix(".highlights.csv") for movie in tmp_path.glob("*/*/*.mkv")}
+
+
+def test_an_overlay_fits_however_its_accents_are_encoded(tmp_path):
+    root, overlay = make(tmp_path / "a", "Ame\u0301lie/a.mkv"), make(tmp_path / "b", "Am\xe9lie/trailer.mp4")
+    assert list(films_in(root, overlay).values()) == [(["a.mkv"], ["trailer.mp4"])]
