@@ -74,7 +74,7 @@ class Compute:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(self.submit(work, item))
-            while pending and (pending[0].done() or len(pending) > min(ahead, self.threads + 1)):
+            while pending and (pending[0].done() or len(pending) > min(ahead, 2 * self.threads)):
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
 

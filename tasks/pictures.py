@@ -60,9 +60,9 @@ def analyse_pictures(
     cutter, describer, blocks = ShotCutter(), _Describer(clip, compute), []
 
     def detect(chunk: Chunk) -> tuple[Chunk, np.ndarray]:
-        return chunk, transition_probabilities(chunk.frames, transnet)[chunk.own] > threshold
+        return chunk, transition_probabilities(chunk.frames, transnet, chunk.own) > threshold
 
-    for chunk, in_transition in compute.map(detect, chunks(frames), ahead=2):
+    for chunk, in_transition in compute.map(detect, chunks(frames)):
         times_s = chunk.times_s[chunk.own]
         for shot in cutter.feed(times_s, in_transition, chunk.previews):
             describer.add(shot)

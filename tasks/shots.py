@@ -8,7 +8,7 @@ import numpy as np
 
 from tasks.media.decode import Frame
 
-_CHUNK = 1536
+_CHUNK = 512
 _CONTEXT = 24
 _LONGEST_TRANSITION = 100
 

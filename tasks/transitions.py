@@ -23,20 +23,23 @@ _CONTEXTS = (8, 24)
 _WINDOW = 128
 
 
-def transition_probabilities(frames: np.ndarray, network: Network) -> np.ndarray:
-    """For (frames, 27, 48, 3) uint8 RGB, the probability that a transition follows each frame."""
+def transition_probabilities(frames: np.ndarray, network: Network, own: slice = slice(None)) -> np.ndarray:
+    """For (frames, 27, 48, 3) uint8 RGB, the probability that a transition follows each of the `own` frames."""
     pixels = frames[:, ::2, ::2].reshape(len(frames), -1).astype(np.float32)
     jumps, plain_cuts = _jumps(pixels)
     probabilities = plain_cuts.astype(np.float32)
     doubtful = (jumps & ~plain_cuts) | _hints(frames, pixels, plain_cuts, network)
+    wanted = np.zeros(len(frames), bool)
+    wanted[own] = True
     for context in _CONTEXTS:
+        doubtful &= _widen(wanted, context // 2)
         seen = np.zeros_like(probabilities)
         for start, end in runs(_widen(doubtful, context)):
             seen[start:end] = _in_windows(frames[start:end], network, context)
         judged = _widen(doubtful, context // 2) & ~_widen(plain_cuts, 1)
         probabilities[judged] = seen[judged]
         doubtful = judged & (seen > _CLOSE[0]) & (ndimage.maximum_filter1d(seen, 5) < _CLOSE[1])
-    return probabilities
+    return probabilities[own]
 
 
 def runs(flags: np.ndarray) -> np.ndarray:

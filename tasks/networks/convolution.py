@@ -43,7 +43,7 @@ class Conv3x3:
 
     def __init__(self, weight: Tensor, device: torch.device, dtype: torch.dtype) -> None:
         outputs, inputs = weight.shape[:2]
-        if device.type == "cpu" and outputs > 1024:
+        if device.type == "cpu" and outputs * inputs >= 1024 * 1024:
             self._apply, self._weight = self._by_columns, weight.permute(2, 3, 1, 0).contiguous().to(dtype)
         elif device.type == "cpu" and dtype == torch.float32 and inputs >= 64:
             transformed = _FILTER @ weight.permute(2, 3, 1, 0).reshape(9, -1)

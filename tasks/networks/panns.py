@@ -38,7 +38,7 @@ class Panns:
         rebuild: Any = np.ndarray.__reduce__(np.empty(0))[0]
         try:
             with torch.serialization.safe_globals([(rebuild, "numpy.core.multiarray._reconstruct"), *arrays]):
-                network.load_state_dict(torch.load(checkpoint, "cpu", weights_only=True)["model"])
+                network.load_state_dict(torch.load(checkpoint, "cpu", weights_only=True)["model"], assign=True)
         except (RuntimeError, KeyError, EOFError, pickle.UnpicklingError) as error:
             raise MovieLightsError(
                 f"{checkpoint} is not a checkpoint of Cnn14 at 16 kHz, such as Cnn14_16k_mAP=0.438.pth."
@@ -61,11 +61,9 @@ class Panns:
     @torch.inference_mode()
     def _describe(self, pieces: Sequence[np.ndarray]) -> Tensor:
         maps = [self._log_mel(piece) for piece in pieces]
-        for block in self._blocks:
-            maps = block(maps)
-            if block is not self._blocks[-1]:
-                maps = [halve(each[None])[0] for each in maps]
-        over_time = [each.float().mean(dim=1) for each in maps]
+        for block in self._blocks[:-1]:
+            maps = [halve(each[None])[0] for each in block(maps)]
+        over_time = [each.float().mean(dim=1) for each in self._blocks[-1](maps)]
         return torch.stack([torch.stack([each.mean(dim=0), each.amax(dim=0)]) for each in over_time]).cpu()
 
     def _log_mel(self, piece: np.ndarray) -> Tensor:
@@ -88,8 +86,8 @@ class _Block:
             )
         self._values_at_once = _VALUES_AT_ONCE * (100 if compute.on_gpu else 1) // block.conv2.out_channels
 
-    def __call__(self, maps: list[Tensor]) -> list[Tensor]:
-        return [result for group in self._groups(maps) for result in self._convolve(group)]
+    def __call__(self, maps: list[Tensor]) -> Iterator[Tensor]:
+        return (result for group in self._groups(maps) for result in self._convolve(group))
 
     def _groups(self, maps: list[Tensor]) -> Iterator[list[Tensor]]:
         group: list[Tensor] = []

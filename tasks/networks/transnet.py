@@ -11,6 +11,7 @@ from tasks.compute import Compute
 from tasks.networks.convolution import Conv3x3, batch_norm_as_affine, halve
 
 _LOOKUP = 25  # frames that the similarity layers see beyond a window, as in the package
+_PIXELS_AT_ONCE = 10_000  # few enough to stay in the processor's cache
 
 
 class TransNet:
@@ -65,18 +66,21 @@ class _DilatedLayer:
         self._shift = shift.view(4, -1).to(device, dtype)
 
     def __call__(self, frames: Tensor) -> Tensor:
-        filtered = self._in_space(frames)
-        count, height, width, _ = filtered.shape
-        branches = []
-        for channels, taps, shift, dilation in zip(
-            filtered.chunk(4, dim=3), self._taps, self._shift, self._DILATIONS, strict=True
-        ):
-            pixels, step = channels.contiguous().flatten(0, 2), dilation * height * width
-            branch = torch.addmm(shift, pixels, taps[1])
-            branch[step:].addmm_(pixels[:-step], taps[0])
-            branch[:-step].addmm_(pixels[step:], taps[2])
-            by_frame = branch.view(count, height * width, -1)
-            by_frame[:dilation] += pixels[: height * width] @ taps[0]
-            by_frame[-dilation:] += pixels[-height * width :] @ taps[2]
-            branches.append(branch)
-        return torch.cat(branches, dim=1).relu_().view(count, height, width, -1)
+        """A slab of frames at a time is filtered, and added by each tap to the frames that it reaches."""
+        count, height, width, _ = frames.shape
+        margin = max(self._DILATIONS)
+        result = self._shift.repeat(margin + count + margin, height * width, 1, 1)
+        slab = count if frames.is_cuda else _PIXELS_AT_ONCE // (height * width)
+        for start in range(0, count, slab):
+            filtered = self._in_space(frames[start : start + slab]).flatten(1, 2).contiguous()
+            for pixels, taps, branch, dilation in zip(
+                filtered.chunk(4, dim=2), self._taps, result.unbind(2), self._DILATIONS, strict=True
+            ):
+                for tap, offset in zip(taps, (dilation, 0, -dilation), strict=True):
+                    reached = branch.narrow(0, margin + start + offset, len(pixels))
+                    reached.view(-1, tap.shape[1]).addmm_(pixels.flatten(0, 1), tap)
+                if start == 0:
+                    branch[margin : margin + dilation] += pixels[0] @ taps[0]
+                if start + slab >= count:
+                    branch[-margin - dilation : -margin] += pixels[-1] @ taps[2]
+        return result[margin:-margin].relu_().view(count, height, width, -1)
