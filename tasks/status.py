@@ -13,7 +13,7 @@ class Status(BaseModel):
     """Counts are of what the library still has. `attention` maps a file or a title to what is wrong with it."""
 
     store: str
-    library: str
+    library: str | None
     audio_encoder: str
     synthetic: bool
     films: int

@@ -36,6 +36,7 @@ def show_plan(plan: "Plan") -> None:
         annotated = f", with {entry.highlights.name}" if entry.highlights else ""
         console.print(f"  {entry.kind:<7} {entry.path.name}{annotated}: {work}")
     _list("Skipped", catalogue.skipped)
+    _list("Waiting", catalogue.waiting)
     _list("Cannot be read", catalogue.failed)
     for remark in catalogue.idle_settings:
         console.print(remark)
@@ -65,7 +66,7 @@ def show_status(status: "Status", most: int | None = None) -> None:
     positive = f", {status.positive_share:.0%} of their shots positive" if status.positive_share else ""
     length = f"{status.hours:.1f} hours" if status.hours >= 1 else f"{60 * status.hours:.0f} min"
     lines = {
-        "Library": status.library + " (synthetic)" * status.synthetic,
+        "Library": (status.library or "none: this is an exported data set") + " (synthetic)" * status.synthetic,
         "Store": status.store,
         "Films": f"{status.films} ({length}), with sound by {status.audio_encoder}",
         "Trailers": f"{status.trailers} ({status.matched_trailer_shots:,} of {status.trailer_shots:,} shots matched)",
