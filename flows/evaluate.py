@@ -7,23 +7,28 @@ from prefect import flow
 from flows.stages import predict_missing, say
 from storage.models import model_in_use
 from storage.store import Store
+from tasks.annotations import Rescan, take_in_annotations
 from tasks.evaluation import Evaluation, evaluate
 from tasks.settings import settings_of
 
 
 @flow(name="evaluate-clc", persist_result=False)
-def evaluate_clc(store: Path, device: str | None = None) -> Evaluation:
+def evaluate_clc(store: Path, device: str | None = None, rescan: bool = True) -> Evaluation:
     """Score the model in use on the test films that it has not seen.
 
     Args:
         store: The folder of Parquet tables and models.
         device: auto, cpu, cuda or cuda:N.
+        rescan: First take in any new highlights.csv or review from the library and its overlay.
     """
     opened = Store.open(store)
     with opened.writing(say):
         model = model_in_use(opened)
+        found = take_in_annotations(opened) if rescan else Rescan()
+        if found.remark:
+            say(found.remark)
         predict_missing(opened, model, settings_of(opened, device=device).device)
-        evaluation = evaluate(opened, model)
+        evaluation = evaluate(opened, model, found.set_aside)
         if model.read("evaluation") != (figures := evaluation.model_dump(mode="json")):
             model.write("evaluation", figures)
     return evaluation

@@ -44,6 +44,8 @@ def reviewed_videos(path: Path) -> set[str]:
 def read_annotations(path: Path, timebase: Timebase) -> list[Annotation]:
     """Every verdict in the file. Without a `highlight` column, what an annotator left out is a "no"."""
     header, rows = read_table(path, "start", "end")
+    if "modelid" in header:
+        raise BadFileError("it has a `model_id` column, so it holds a model's predictions and not people's labels")
     annotations = []
     for line, cells in rows:
         try:

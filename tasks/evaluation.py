@@ -1,9 +1,10 @@
 """The evaluation step: scores on test films that the model has not seen, beside baselines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
@@ -45,13 +46,14 @@ class Score(Figures):
 
 
 class Evaluation(BaseModel):
-    """`left_out` gives the reason for each test film that was not scored."""
+    """`left_out` says why a test film was not scored, and `set_aside` why a file of labels was not used."""
 
     model_id: str
     people: Score | None
     trailers: Score | None
     annotator_kappa: float | None
     left_out: dict[str, str]
+    set_aside: dict[str, str]
     no_score_because: str | None
     synthetic: bool
 
@@ -68,7 +70,7 @@ class _Shots:
     scene: np.ndarray
 
 
-def evaluate(store: Store, model: StoredModel) -> Evaluation:
+def evaluate(store: Store, model: StoredModel, set_aside: Mapping[Path, str] | None = None) -> Evaluation:
     """Score the model's stored predictions."""
     card, movies = model.card, stored_movies(store)
     seen = {movie[name] for movie in card["movies"] for name in ("film_id", "video_id")}
@@ -100,6 +102,7 @@ def evaluate(store: Store, model: StoredModel) -> Evaluation:
         trailers=trailers,
         annotator_kappa=_agreement(store, movies),
         left_out=left_out,
+        set_aside={str(path): cause for path, cause in (set_aside or {}).items()},
         no_score_because=None if scored else reason,
         synthetic=store.manifest().get("synthetic", False),
     )

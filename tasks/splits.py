@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from storage.schemas import Role
 from storage.store import Store
 from tasks.catalogue import Catalogue
-from tasks.labels import trailer_labels
+from tasks.labels import annotations_of, trailer_labels
 from tasks.settings import Settings, names
 
 _SHARES: dict[Role, float] = {"test": 0.15, "validation": 0.1}
@@ -27,21 +27,34 @@ def assign_roles(settled: dict[str, Role], films: Iterable[str]) -> dict[str, Ro
 
 
 def store_splits(store: Store, catalogue: Catalogue, settings: Settings) -> None:
-    """The settings come first, then the rule that an annotated film is for testing, then the stored role."""
+    for film, role in new_roles(store, catalogue, settings).items():
+        store.write_rows("splits", film, [{"film_id": film, "role": role}], {"film_id": film})
+
+
+def new_roles(store: Store, catalogue: Catalogue, settings: Settings) -> dict[str, Role]:
+    """The roles that differ from those stored.
+
+    The settings come first, then the rule that a film with labels for testing is a test film, then the stored role.
+    A film that is new to the splits and has corrected labels is a training film.
+    """
     stored = {row["film_id"]: row["role"] for row in store.read_all("splits").to_pylist()}
-    settled, chosen, films = dict(stored), {}, set()
+    unread = {key for path, keys in catalogue.reviews.items() if path in catalogue.failed for key in keys}
+    corrected: dict[str, Role] = {}
+    tested: dict[str, Role] = {}
+    chosen, films, waiting = {}, set(), set()
     for movie in catalogue.of_kind("movie"):
         assert movie.film_id is not None
-        if store.has("annotations", movie.video_id):
-            settled[movie.film_id] = "test"
-            films.add(movie.film_id)
-        elif movie.highlights in catalogue.failed and movie.film_id not in stored:
-            continue  # it may be meant for testing, so it waits until its annotations can be read
-        elif trailer_labels(store, movie.video_id) is not None:
+        if annotations_of(store, movie.video_id, "test"):
+            tested[movie.film_id] = "test"
+        elif movie.highlights in catalogue.failed or movie.video_id in unread:
+            waiting.add(movie.film_id)  # it may be meant for testing, so it gets no first role until they can be read
+        if annotations_of(store, movie.video_id, "training"):
+            corrected[movie.film_id] = "train"
+        if store.has("annotations", movie.video_id) or trailer_labels(store, movie.video_id) is not None:
             films.add(movie.film_id)
         for pattern, role in settings.splits.items():
             if names(pattern, title=movie.title):
                 chosen[movie.film_id] = role
-    for film, role in assign_roles(settled | chosen, films).items():
-        if stored.get(film) != role:
-            store.write_rows("splits", film, [{"film_id": film, "role": role}], {"film_id": film})
+    films -= waiting - stored.keys() - tested.keys()
+    roles = assign_roles(corrected | stored | tested | chosen, films)
+    return {film: role for film, role in roles.items() if stored.get(film) != role}

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from storage.annotations import Annotation, read_annotations
+from storage.annotations import Annotation, latest_verdicts, read_annotations, reviewed_videos
 from storage.errors import BadFileError
 from storage.timebase import Timebase
 
@@ -48,6 +48,9 @@ def test_with_verdicts_the_rest_is_unrated(tmp_path):
         ("start,end\n1,5,2,5\n", "more cells"),
         ("start;end\n1;2,500\n", "decimals or thousands"),
         ("start,end,keep\n1,2,1\n3,4,0\n", "Call it `highlight`"),
+        ("start,end,highlight,purpose\n1,2,no,fun\n", "test or training"),
+        ("start,end,highlight,review_of\n1,2,no,abc\n", "needs its `highlight` and its `purpose`"),
+        ("start_s,end_s,model_id\n1,2,abc\n", "a model's predictions"),
         ("start,end,highlight\n1,2,maybe\n", "yes or no"),
         ("start,end\n00:00:10:00,00:00:20:00\n", "before the video's first timecode"),
     ],
@@ -60,3 +63,18 @@ def test_a_fault_is_named(tmp_path, text, cause):
 def test_drop_frame_timecode_keeps_to_the_clock():
     assert Timebase(1e4, Fraction(30000, 1001), "00:00:00;00").seconds("02:00:00;00") == pytest.approx(7200, abs=0.01)
     assert Timebase(1e4, Fraction(24000, 1001)).seconds("02:00:00:00") == pytest.approx(7207.2)
+
+
+def test_a_review_is_known_by_its_content_even_after_a_spreadsheet(tmp_path):
+    text = "start;end;annotator;highlight;purpose;review_of;saved\r\n1,5;2;Ann;yes;training;ABC;1800000000\r\n"
+    assert read(tmp_path, text) == [Annotation(1.5, 2, "ann", True, "training")]
+    assert reviewed_videos((tmp_path / "highlights.csv").rename(tmp_path / "highlights (1).csv")) == {"abc"}
+    read(tmp_path, "start,end\n1,2\n")
+    assert reviewed_videos(tmp_path / "highlights.csv") == set()
+
+
+def test_a_later_review_overrules_only_its_own_annotator_purpose_and_times():
+    others = [Annotation(0, 9, "ann", True, "training", 1), Annotation(0, 9, "ben", True, "test", 1)]
+    first, second = Annotation(0, 9, "ann", True, "test", 1), Annotation(3, 5, "ann", False, "test", 2)
+    expected = [Annotation(0, 3, "ann", True), second, Annotation(5, 9, "ann", True), *others]
+    assert latest_verdicts([second, first, first, *others]) == latest_verdicts([*others, first, second]) == expected
