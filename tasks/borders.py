@@ -31,6 +31,20 @@ def crop(frame: np.ndarray, box: Box) -> np.ndarray:
     return frame[top:bottom, left:right]
 
 
+def without_borders(frames: np.ndarray) -> np.ndarray:
+    """Tiny (frames, height, width, 3) frames, stretched over any borders that they all have.
+
+    Borders stay the same across a cut, which makes it look like less of one.
+    """
+    lit = frames.max(axis=0).max(axis=2) > 2 * _BLACK
+    for axis, lines in enumerate((lit, lit.T), 1):
+        used, size = lines.any(axis=1), len(lines)
+        depth = min(used.argmax(), used[::-1].argmax()) + 1  # the next line is partly border
+        if 1 < depth < 0.4 * size and min(lines[depth].sum(), lines[-1 - depth].sum()) > 0.9 * lines.any(axis=0).sum():
+            frames = frames.take(np.linspace(depth, size - 1 - depth, size).round().astype(int), axis)
+    return frames
+
+
 def _border_depth(lit: np.ndarray, previous: float) -> int:
     """How many rows of `lit` are border, at the top and again at the bottom."""
     across = np.flatnonzero(lit.any(axis=0))

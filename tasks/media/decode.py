@@ -1,5 +1,6 @@
 """Streaming a video's picture or sound out of ffmpeg."""
 
+import math
 import subprocess
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from imageio_ffmpeg import get_ffmpeg_exe
 from joblib import cpu_count
 
 from tasks.media.filters import picture_of, programme_of, source_of, tone_mapped
-from tasks.media.probe import Probe, Sound
+from tasks.media.probe import Probe, Sound, check_length
 from tasks.media.process import running
 
 SAMPLE_RATE = 16_000
@@ -44,7 +45,7 @@ def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, Non
     on_gpu = gpu is not None and video.is_costly_to_decode and _has_nvdec(gpu)
     # No frame is predicted from the frames left unfiltered, and scaling down hides their block edges.
     options = {"hwaccel": "cuda", "hwaccel_device": gpu} if on_gpu else {"skip_loop_filter": "noref"}
-    picture = picture_of(source_of(video, threads=min(cpu_count(), _MOST_THREADS), **options), video)
+    picture = picture_of(source_of(video, threads=_threads(video), **options), video)
     if video.frame_rate > _MAX_FRAME_RATE:
         picture = _every(picture, 1 / _MAX_FRAME_RATE)
     both = picture.split()
@@ -71,7 +72,8 @@ def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, Non
                 first_s = time_s if first_s is None else first_s
                 height, width = (getattr(packet.stream, side) for side in ("height", "width"))
                 pixels = np.frombuffer(packet, np.uint8).reshape(height, width, 3)  # type: ignore[call-overload, arg-type, unused-ignore]
-                yield Frame(float(time_s - first_s), pixels, is_preview=packet.stream.index == 1)
+                check_length(since_first_s := float(time_s - first_s))
+                yield Frame(since_first_s, pixels, is_preview=packet.stream.index == 1)
 
 
 def decode_sound(video: Probe, sound: Sound) -> Iterator[np.ndarray]:
@@ -88,6 +90,12 @@ def _has_nvdec(gpu: int) -> bool:
     trial = ffmpeg.input("nullsrc=duration=0.04", format="lavfi").output("-", format="null")
     command = trial.global_args("-nostdin", "-init_hw_device", f"cuda:{gpu}").compile(get_ffmpeg_exe())
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
+def _threads(video: Probe) -> int:
+    """Half the cores, since the networks need the rest and each thread costs time; more for a costly picture."""
+    needed = math.ceil(video.pixels / 1e6) * (2 if video.is_costly_to_decode else 1)
+    return min(cpu_count(), _MOST_THREADS, max(needed, cpu_count() // 2))
 
 
 def _every(picture: Any, gap_s: float) -> Any:

@@ -7,6 +7,9 @@ import ffmpeg
 from tasks.media.probe import OPEN_OPTIONS, Probe, Sound
 
 _LONGEST_GAP_S = 600  # in an MPEG stream. A longer one is taken for a restart of the clock, and closed.
+_WHITE_NITS, _PEAK_NITS = 203, 1000
+_FAITHFUL_UP_TO = 0.75  # of white. Compressing more of the range flattens bright scenes, and hides their cuts.
+_MOST_NAMED_CHANNELS = 8  # ffmpeg cannot tell where more than these are meant to sound
 _LEAST_GAP_S = 0.045  # in sound. Timestamps of unbroken Vorbis waver by over 0.02 s.
 
 
@@ -27,10 +30,10 @@ def tone_mapped(picture: Any, video: Probe) -> Any:
         return picture
     return (
         picture.filter("format", "yuv444p16le")
-        .filter("zscale", transfer="linear", npl=203)
+        .filter("zscale", transfer="linear", npl=_WHITE_NITS)
         .filter("format", "gbrpf32le")
         .filter("zscale", primaries="bt709")
-        .filter("tonemap", "mobius", desat=0)
+        .filter("tonemap", "mobius", param=_FAITHFUL_UP_TO, peak=_PEAK_NITS / _WHITE_NITS, desat=0)
         .filter("zscale", transfer="bt709")
     )
 
@@ -41,5 +44,7 @@ def programme_of(source: Any, sound: Sound, sample_rate: int) -> Any:
     mixed = tracks[0]
     if len(tracks) > 1:  # a master's spare tracks are silent, and must not make the others quieter
         mixed = ffmpeg.filter(tracks, "amix", inputs=len(tracks), weights=0.5, normalize=0)
+    if sound.channels > _MOST_NAMED_CHANNELS:
+        mixed = mixed.filter("pan", args="mono|c0=" + "+".join(f"0.5*c{each}" for each in range(sound.channels)))
     folded = mixed.filter("aformat", sample_fmts="flt|fltp", channel_layouts="mono|stereo")
     return folded.filter("aresample", sample_rate, min_hard_comp=_LEAST_GAP_S, rematrix_maxval=1, **{"async": 1})

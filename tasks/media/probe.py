@@ -18,8 +18,11 @@ OPEN_OPTIONS = {
     "format_whitelist": "asf,avi,dv,flv,matroska,mov,mpeg,mpegts,mpegvideo,mxf,nut,ogg",
     "protocol_whitelist": "file",
 }
-_ASIDE = re.compile("comment|descri", re.IGNORECASE)
+_ASIDE = re.compile("(?<!no )(?<!without )(?:[ck]omm?ent|коммент|des[ck]ri)", re.IGNORECASE)
 _COSTLY_CODECS = {"av1", "hevc", "vp9"}
+_STILL_CODECS = {"bmp", "gif", "mjpeg", "png", "webp"}
+_JOINABLE_FORMATS = {"mpeg", "mpegts"}
+_MPEG_CLOCK_S = 2**33 / 90_000
 _HDR_TRANSFERS = {16, 18}  # PQ and HLG
 _PROGRESSIVE = 1  # of ffmpeg's field orders, in which 0 is unknown and the rest are interlaced
 
@@ -32,6 +35,7 @@ class Sound:
     streams: tuple[int, ...]
     starts_at_s: float
     """From the first picture; negative if the sound comes first."""
+    channels: int
 
 
 @dataclass(frozen=True)
@@ -45,19 +49,20 @@ class Probe:
     is_hdr: bool
     is_costly_to_decode: bool
     sound: Sound | None
-    is_interlaced: bool = False
+    is_interlaced: bool
+    pixels: int
 
 
 def probe(path: Path, audio_track: int | None = None) -> Probe:
     """Look at a file. Without `audio_track`, the sound is the first track that is not a commentary."""
     try:
         with _open(path) as file:
-            streams = [each for each in file.streams.video if not each.disposition & Disposition.attached_pic]
-            if not streams:
-                raise BadFileError("the file has no picture")
-            picture = streams[0]
+            picture = _picture(file)
             stated_s = _stated_duration_s(file, picture)
-            _check_limits(stated_s, picture.width, picture.height)
+            if stated_s and file.format.name in _JOINABLE_FORMATS and not _has_one_clock(path, file, stated_s):
+                stated_s = None
+            check_length(stated_s or 0)
+            _check_size(picture.width, picture.height)
             first = _first_frame(file, picture)
             if not isinstance(first, av.VideoFrame):
                 raise BadFileError("no picture can be decoded")
@@ -74,6 +79,7 @@ def probe(path: Path, audio_track: int | None = None) -> Probe:
                 is_costly_to_decode=picture.codec.canonical_name in _COSTLY_CODECS or first.height > 1080,
                 sound=_sound(path, audio_track, first.time or 0.0),
                 is_interlaced=first.interlaced_frame or picture.codec_context.field_order > _PROGRESSIVE,
+                pixels=first.width * first.height,
             )
     except (av.InvalidDataError, av.error.ArgumentError, av.EOFError) as error:
         raise BadFileError("the file is not a video, or its header is damaged or missing") from error
@@ -81,8 +87,30 @@ def probe(path: Path, audio_track: int | None = None) -> Probe:
         raise BadFileError(f"the file cannot be read: {error.strerror}") from error
 
 
-def _open(path: Path) -> InputContainer:
-    return av.open(f"file:{path}", container_options=OPEN_OPTIONS, metadata_errors="replace")
+def check_length(duration_s: float) -> None:
+    if duration_s > MAX_DURATION_S:
+        hours = duration_s / 3600
+        raise BadFileError(f"it lasts at least {hours:.1f} hours, and the limit is {MAX_DURATION_S // 3600}")
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise BadFileError(f"its picture is {width}×{height}, and the limit is {MAX_PIXELS / 1e6:.0f} megapixels")
+
+
+def _open(path: Path, container: str | None = None, **options: str) -> InputContainer:
+    return av.open(f"file:{path}", "r", container, container_options=OPEN_OPTIONS | options, metadata_errors="replace")
+
+
+def _picture(file: InputContainer) -> av.VideoStream:
+    """The first stream that is not cover art, which is not always marked as such."""
+    if not (streams := [each for each in file.streams.video if not each.disposition & Disposition.attached_pic]):
+        raise BadFileError("the file has no picture")
+    if not (streams := [each for each in streams if each.codec_context]):
+        raise BadFileError("its picture is in a codec that ffmpeg does not know")
+    lengths_s = [_stated_duration_s(file, each) or 0 for each in streams]
+    long = [each for each, length_s in zip(streams, lengths_s, strict=True) if 2 * length_s >= max(lengths_s)]
+    return min(long or streams, key=lambda each: each.codec.canonical_name in _STILL_CODECS)
 
 
 def _tags(owner: InputContainer | Stream) -> dict[str, str]:
@@ -102,6 +130,8 @@ def _first_frame(file: InputContainer, stream: Stream) -> av.VideoFrame | av.Aud
 
 def _stated_duration_s(file: InputContainer, picture: Stream) -> float | None:
     """The picture's own length if the header has it, since sound or subtitles may run on."""
+    if file.format.name == "avi" and picture.frames and picture.time_base:  # ffmpeg shortens `duration` to fit the file
+        return float(picture.frames * picture.time_base)
     if picture.duration and picture.time_base:
         return float(picture.duration * picture.time_base)
     start_s = (file.start_time or 0) / av.time_base
@@ -110,11 +140,14 @@ def _stated_duration_s(file: InputContainer, picture: Stream) -> float | None:
     return file.duration / av.time_base if file.duration else None
 
 
-def _check_limits(duration_s: float | None, width: int, height: int) -> None:
-    if duration_s and duration_s > MAX_DURATION_S:
-        raise BadFileError(f"it lasts {duration_s / 3600:.1f} hours, and the limit is {MAX_DURATION_S // 3600}")
-    if width * height > MAX_PIXELS:
-        raise BadFileError(f"its picture is {width}×{height}, and the limit is {MAX_PIXELS / 1e6:.0f} megapixels")
+def _has_one_clock(path: Path, file: InputContainer, stated_s: float) -> bool:
+    """An MPEG stream's length is its last time less its first. That is wrong for recordings that were joined."""
+    try:
+        with _open(path, file.format.name, skip_initial_bytes=str(path.stat().st_size // 2)) as second_half:
+            middle_s = ((second_half.start_time or 0) - (file.start_time or 0)) / av.time_base
+    except av.FFmpegError:
+        return False
+    return 0.2 < middle_s % _MPEG_CLOCK_S / stated_s < 0.8
 
 
 def _sound(path: Path, track: int | None, first_picture_s: float) -> Sound | None:
@@ -122,17 +155,21 @@ def _sound(path: Path, track: int | None, first_picture_s: float) -> Sound | Non
         tracks = list(file.streams.audio)
         if track is not None and track >= len(tracks):
             raise BadFileError(f"`audio_tracks` asks for track {track}, and the file has {len(tracks)}, from 0")
-        if not tracks:
-            return None
-        programme = [each for each in tracks if not _is_aside(each)] or tracks
-        chosen = programme[:1] if track is None else [tracks[track]]
-        if track is None:  # a master keeps each channel of one programme in a track of its own
-            same_language = [each for each in programme if each.language == chosen[0].language]
-            chosen = same_language if all(each.channels == 1 for each in same_language) else chosen
-        if (first := _first_frame(file, chosen[0])) is None:
+        chosen = _programme(tracks) if track is None else [tracks[track]]
+        if not chosen or not chosen[0].codec_context or (first := _first_frame(file, chosen[0])) is None:
             return None
         streams = tuple(each.index for each in chosen)
-        return Sound(tracks.index(chosen[0]), streams, (first.time or 0.0) - first_picture_s)
+        return Sound(tracks.index(chosen[0]), streams, (first.time or 0.0) - first_picture_s, chosen[0].channels)
+
+
+def _programme(tracks: list[av.AudioStream]) -> list[av.AudioStream]:
+    """The first track that is no commentary, or all the mono tracks in which a master keeps its channels."""
+    known = [each for each in tracks if each.codec_context]
+    # A broadcast may list a track that it never fills.
+    filled = [each for each in known if each.channels] or known
+    main = [each for each in filled if not _is_aside(each)] or filled
+    same_language = [each for each in main if each.language == main[0].language]
+    return same_language if all(each.channels == 1 for each in same_language) else main[:1]
 
 
 def _is_aside(track: Stream) -> bool:

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tasks.borders import WHOLE_FRAME, crop, picture_box
+from tasks.borders import WHOLE_FRAME, crop, picture_box, without_borders
 
 
 def framed(rows, columns, level=120):
@@ -34,3 +34,11 @@ def test_a_dark_shot_keeps_the_borders_before_it_only_while_they_stay_black():
     before = picture_box([framed(46, 0)])
     assert picture_box([framed(46, 0, level=3)], before) == before
     assert picture_box([framed(0, 0)], before) == WHOLE_FRAME
+
+
+def test_tiny_frames_lose_their_borders_but_not_a_dark_background():
+    frames = np.random.default_rng(0).integers(100, 200, (5, 27, 48, 3), np.uint8)
+    assert without_borders(frames) is frames
+    y, x = np.mgrid[-13:14, -24:24] + np.array([0, 0.5])[:, None, None]
+    assert without_borders(frames * ((abs(y) < 10) & (abs(x) < 18))[..., None]).min() >= 100
+    assert without_borders(moon := frames * (np.hypot(x, y) < 10)[..., None]) is moon
