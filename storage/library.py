@@ -78,21 +78,22 @@ def _files(top: Path, library: Library) -> Iterator[Path]:
     def note(error: OSError) -> None:
         library.unusable[Path(error.filename)] = f"the folder cannot be read: {error.strerror}"
 
-    starts, entered = [top], set(top.resolve().parents)
+    starts, entered = [top], set(map(str, top.resolve().parents))
     for start in starts:
+        real_start = str(start.resolve())
         for name, folders, files in os.walk(start, onerror=note):
-            folder = Path(name)
-            if (real := folder.resolve()) in entered:
+            if (real := real_start + name.removeprefix(str(start))) in entered:
                 folders.clear()
                 continue
             entered.add(real)
+            folder = Path(name)
             folders[:] = sorted(each for each in folders if not naming.SYSTEM_FOLDER.fullmatch(each))
             starts.extend(folder / each for each in folders if (folder / each).is_symlink())
             for path in (folder / file for file in sorted(files) if not file.startswith("._")):
-                if (readable := Path(os.fsencode(path).decode(errors="replace"))) == path:
+                if (readable := os.fsencode(path).decode(errors="replace")) == str(path):
                     yield path
                 elif naming.VIDEO_SUFFIX.fullmatch(path.suffix):
-                    library.unusable[readable] = "its path is not valid UTF-8: rename it"
+                    library.unusable[Path(readable)] = "its path is not valid UTF-8: rename it"
 
 
 def _sort_file(path: Path, place: PurePath, folders: dict[PurePath, _Folder], library: Library) -> None:

@@ -84,8 +84,10 @@ def take_catalogue(project: Project) -> Catalogue:
     trailers = []
     for film in library.films:
         if not (movies := [ids[path] for path in film.movies if path in ids]):
-            left_out = catalogue.waiting if film.movies else catalogue.skipped
-            left_out |= dict.fromkeys(film.trailers, "it waits for its film")
+            if film.movies:
+                catalogue.waiting |= dict.fromkeys(film.trailers, "it waits for its film")
+            else:
+                catalogue.skipped |= dict.fromkeys(film.trailers, "its film is excluded in the settings")
             continue
         keys = [*movies, film.title.casefold()]
         film_id = next((film_ids[key] for key in keys if key in film_ids), min(movies))
