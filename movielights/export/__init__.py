@@ -1,0 +1,86 @@
+"""A data set to share: a store with features, labels and splits, and no picture, sound, path or person's name."""
+
+import os
+import shutil
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from movielights.destination import check_destination
+from movielights.export.card import write_card
+from storage.errors import MovieLightsError, UsageError
+from storage.schemas import Table
+from storage.store import Store
+from tasks.corpus import stored_movies
+from tasks.progress import console, progress_bar
+
+#: Named one by one, so that a table that is added to the store is not shared by accident.
+_OF_MOVIES: tuple[Table, ...] = ("shots", "visual_features", "audio_features", "scenes", "labels")
+_FACTS = ("audio_encoder", "encoders", "synthetic")
+
+
+def export(store: Store, out: Path) -> int:
+    """Write the movies that the library still has, and give their number. `out` appears whole or not at all."""
+    check_destination(out, store)
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise UsageError(f"{out} is there already. Name a new or empty folder.")
+    out = out.resolve()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    # The lock keeps a build from changing one table after another has been copied.
+    unchanging = store.writing(console.print) if os.access(store.path, os.W_OK) else nullcontext()
+    with unchanging, TemporaryDirectory(prefix=".unfinished-", dir=out.parent) as folder:
+        copy = Store(Path(folder, "data set"))
+        with copy.writing():
+            movies = _copy(store, copy)
+        write_card(copy)
+        shutil.rmtree(copy.path / ".staging")
+        (copy.path / ".lock").unlink(missing_ok=True)
+        if out.exists():  # it may be the working folder, so it is filled and not replaced
+            for part in sorted(copy.path.iterdir(), key=lambda each: each.name == "store.json"):
+                shutil.move(part, out)
+        else:
+            copy.path.rename(out)
+    return movies
+
+
+def _copy(store: Store, copy: Store) -> int:
+    manifest = store.manifest()
+    movies = {movie.video_id: movie for movie in stored_movies(store) if movie.encoders == manifest["encoders"]}
+    if not movies:
+        raise MovieLightsError(f"{store.path} has no film with features to export. Run `movielights build` first.")
+    trailers = [key for key in store.keys("matches") if store.movies_matched_by(key) & movies.keys()]
+    annotators: dict[str, str] = {}
+    with progress_bar(len(movies)) as advance:
+        for key in trailers:
+            _copy_video(store, copy, key, ("shots",))
+            rows = [row for row in store.read("matches", key).to_pylist() if row["movie_id"] in movies]
+            copy.write_rows("matches", key, rows, store.recipe("matches", key) or {})
+        for key, movie in movies.items():
+            _copy_video(store, copy, key, _OF_MOVIES)
+            _copy_file(store, copy, "splits", movie.film_id)
+            if store.has("annotations", key):
+                rows = [_unnamed(row, annotators) for row in store.read("annotations", key).to_pylist()]
+                copy.write_rows("annotations", key, rows, {"video_id": key})
+            advance(1)
+    copy.remember(library=None, overlay=None, **{name: manifest[name] for name in _FACTS})
+    return len(movies)
+
+
+def _copy_video(store: Store, copy: Store, key: str, tables: tuple[Table, ...]) -> None:
+    copy.write_rows(
+        "videos", key, [row | {"path": key} for row in store.read("videos", key).to_pylist()], {"video_id": key}
+    )
+    for table in tables:
+        _copy_file(store, copy, table, key)
+
+
+def _copy_file(store: Store, copy: Store, table: Table, key: str) -> None:
+    """With its record of what it was made from, so that the same settings train the same model."""
+    if store.has(table, key):
+        copy.file(table, key).parent.mkdir(exist_ok=True)
+        shutil.copyfile(store.file(table, key), copy.file(table, key))
+
+
+def _unnamed(row: dict[str, Any], annotators: dict[str, str]) -> dict[str, Any]:
+    return row | {"annotator": annotators.setdefault(row["annotator"], f"annotator {len(annotators) + 1}")}
