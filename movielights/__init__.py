@@ -12,16 +12,18 @@ for _package in ("storage", "clc_model", "tasks", "flows"):
 del sys.path[0]
 
 if TYPE_CHECKING:
-    from movielights.api import FeatureStore, Film, predict
+    from movielights.api import FeatureStore, Film, predict, write
     from movielights.dataset import FilmDataset
     from storage.errors import MovieLightsError
+    from tasks.moments import Moment
+    from tasks.prediction import Prediction
 
-__all__ = ["FeatureStore", "Film", "FilmDataset", "MovieLightsError", "predict"]
+__all__ = ["FeatureStore", "Film", "FilmDataset", "Moment", "MovieLightsError", "Prediction", "predict", "write"]
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that the command line starts at once and only `FilmDataset` loads torch."""
     if name not in __all__:
         raise AttributeError(f"module 'movielights' has no attribute {name!r}")
-    module = {"FilmDataset": "movielights.dataset", "MovieLightsError": "storage.errors"}.get(name, "movielights.api")
-    return getattr(importlib.import_module(module), name)
+    modules = {"FilmDataset": "movielights.dataset", "MovieLightsError": "storage.errors", "Moment": "tasks.moments"}
+    return getattr(importlib.import_module(modules.get(name, "movielights.api")), name)

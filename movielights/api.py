@@ -1,6 +1,7 @@
 """Reading a store, and scoring videos, from Python."""
 
 import difflib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
@@ -15,6 +16,7 @@ from storage.store import Store
 from tasks.corpus import Movie, load_video, stored_movies
 from tasks.features import shot_edges_s
 from tasks.labels import people_labels, trailer_labels
+from tasks.moments import Wanted
 from tasks.prediction import Prediction, Predictor
 from tasks.settings import settings_of
 
@@ -103,7 +105,39 @@ class FeatureStore:
         return found[0]
 
 
-def predict(video: Path | str, store: Path | str = DEFAULT_STORE, *, device: str | None = None) -> Prediction:
-    """Score each shot of any video with the store's model. The store is not changed."""
+def predict(
+    video: Path | str,
+    store: Path | str = DEFAULT_STORE,
+    *,
+    count: int | None = None,
+    length_s: float | None = None,
+    min_clip_s: float | None = None,
+    max_clip_s: float | None = None,
+    skip_ending: float | None = None,
+    device: str | None = None,
+) -> Prediction:
+    """Score each shot of any video with the store's model, and choose its best moments. The store is not changed.
+
+    `video` is a file, or the `video_id` of a stored video, whose file is then not needed. There are at most `count`
+    moments, which last at most `length_s` together; with neither, at most ten.
+    """
     opened = Store.open(store)
-    return Predictor(opened, settings_of(opened, device=device)).predict(Path(video).absolute())
+    settings = settings_of(opened, device=device, skip_ending=skip_ending)
+    wanted = Wanted.of(count, length_s, min_clip_s, max_clip_s, skip_ending=settings.skip_ending)
+    predictor = Predictor(opened, settings, wanted)
+    if isinstance(video, str) and video in opened.keys("visual_features"):
+        return predictor.predict_stored(video)
+    return predictor.predict(Path(video).expanduser().absolute())
+
+
+def write(predictions: Prediction | Iterable[Prediction], out: Path | str) -> None:
+    """Write predictions as `out` ends: .json, .csv, .otio, .edl, .mp4 or .html, or else to a folder of clips."""
+    from movielights.outputs import Output
+
+    chosen = [predictions] if isinstance(predictions, Prediction) else list(predictions)
+    if not chosen:
+        raise UsageError("There is no prediction to write.")
+    output = Output.at(out, Store.open(chosen[0].store), [each.path for each in chosen])
+    for prediction in chosen:
+        output.check(prediction)
+    output.write(chosen)

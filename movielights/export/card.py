@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 from jinja2 import StrictUndefined, Template
-from tasks.statistics import table_one
 
 from storage.schemas import SCHEMAS
 from storage.store import Store
+from tasks.statistics import table_one
 from tasks.status import read_status
 
 

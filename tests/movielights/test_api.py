@@ -30,7 +30,12 @@ def test_the_dataset_batches_films_in_worker_processes(built):
     assert batch["visual"].shape == (*batch["mask"].shape, 512)
 
 
-def test_predict_scores_each_shot(built):
+def test_predict_scores_each_shot_and_its_moments_can_be_written(built, tmp_path):
     prediction = movielights.predict(built.library / "A/A.mp4", built.store.path)
     assert np.array_equal(prediction.start_s, movielights.FeatureStore(built.store.path).film("A").start_s)
     assert len(set(prediction.scores)) > 1
+    best = movielights.predict(prediction.video_id, built.store.path, count=1, max_clip_s=4)
+    [moment] = best.moments
+    assert 2 <= moment.end_s - moment.start_s <= 4
+    movielights.write(best, tmp_path / "best.csv")
+    assert len((tmp_path / "best.csv").read_text().splitlines()) == 2

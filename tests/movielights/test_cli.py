@@ -58,7 +58,10 @@ def test_predict_gives_a_new_copy_the_stored_scores_and_leaves_the_store(built, 
         ("build . --store .", "other things than a store"),
         ("build . --only nothing", "matches no title"),
         ("build . --device cuda:99", "no device 'cuda:99'"),
-        ("predict Film.mp4 --out scores.txt", ".json"),
+        ("predict Film.mp4 --out scores.json", "no store"),
+        ("predict --out scores.json", "--all"),
+        ("report", "no store"),
+        ("export", "no store"),
     ],
 )
 def test_a_mistake_gets_a_message_and_status_2(cli, tmp_path, monkeypatch, arguments, cause):
@@ -73,6 +76,7 @@ def test_a_mistake_gets_a_message_and_status_2(cli, tmp_path, monkeypatch, argum
     [
         ("movielights.cli", "numpy prefect"),
         ("tasks.settings, tasks.status, movielights.api", "torch prefect"),
+        ("movielights.outputs, movielights.report, movielights.export", "torch prefect"),
         ("flows.build", "torch faiss"),
         ("tasks.ingest, tasks.training, clc_model.training", "prefect faiss"),
     ],

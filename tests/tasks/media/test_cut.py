@@ -24,6 +24,10 @@ KINDS = {
     "silent.mp4": ("24", f"{H264} -an"),
     "odd size.mkv": ("24", "-c:v ffv1 -vf scale=131:75 -ac 6 -c:a flac"),
     "late sound.mkv": ("24", f"{H264} -af atrim=start=3.6 -c:a flac"),
+    "master.mxf": (
+        "25",
+        "-map 0 -map 1 -map 1 -c:v mpeg2video -flags +ildct -q:v 2 -vf setfield=tff,setsar=4/3 -c:a pcm_s24le",
+    ),
     "-a:b's %d.mp4": ("60", H264),
     "hdr.mkv": (
         "24",
@@ -126,3 +130,16 @@ def test_a_part_is_fitted_to_another_films_size_and_rate(tmp_path):
     numbers = watch(tmp_path / "reel.mp4")[0]
     assert len(numbers) == 24 and set(numbers) <= set(range(30, 60))
     assert probe(tmp_path / "reel.mp4").aspect_ratio == 1
+
+
+@pytest.mark.parametrize("coding", ["smpte170m:out_range=tv", "bt709:out_range=pc"])
+def test_a_clip_is_upright_and_keeps_its_colours(tmp_path, coding):
+    colours = f"color=0xC03060:s=96x48:d=1,format=rgb24,scale=out_color_matrix={coding},format=yuv420p"
+    ffmpeg("-f", "lavfi", "-i", colours, tmp_path / "flat.mp4")
+    ffmpeg("-display_rotation", 90, "-i", tmp_path / "flat.mp4", "-c", "copy", film := tmp_path / "turned.mp4")
+    Cutter(probe(film), 1).write_clip(0, 0.4, clip := tmp_path / "clip.mp4", "00:00:00:00")
+    with av.open(clip) as file:
+        frame = next(file.decode(video=0))
+    assert (frame.width, frame.height, frame.rotation, frame.colorspace, frame.color_range) == (48, 96, 0, 1, 1)
+    shown = ffmpeg("-i", clip, "-frames:v", 1, "-pix_fmt", "rgb24", "-f", "rawvideo", "-")
+    assert list(shown[:3]) == pytest.approx([0xC0, 0x30, 0x60], abs=4)

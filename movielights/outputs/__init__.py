@@ -1,0 +1,73 @@
+"""Writing predictions in the format that a file's ending asks for."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from movielights.destination import check_destination, check_folder, new_file, new_files
+from movielights.outputs import clips, tables, timelines
+from storage.errors import BadFileError, MovieLightsError, UsageError
+from storage.store import Store
+from storage.video_id import video_id
+from tasks.media.cut import is_our_cut
+from tasks.prediction import Prediction, naming
+
+_FILES = {
+    ".json": tables.write_json,
+    ".csv": tables.write_csv,
+    ".otio": timelines.write_otio,
+    ".edl": timelines.write_edl,
+    ".mp4": clips.write_reel,
+}
+_ENDINGS = (*_FILES, ".html")
+_GOOD_WITHOUT_MOMENTS = (".json", ".csv", ".html")
+
+
+@dataclass(frozen=True)
+class Output:
+    """A place that has been checked. `ending` is empty for a folder of clips."""
+
+    path: Path
+    ending: str
+    store: Store
+
+    @classmethod
+    def at(cls, out: Path | str, store: Store, videos: Iterable[Path]) -> "Output":
+        """Refuse a wrong place now, before any video is decoded. A folder has no ending, ends in a slash, or exists."""
+        path, videos = Path(out).expanduser(), list(videos)
+        ending = "" if str(out).endswith(("/", os.sep)) else path.suffix.lower()
+        if path.is_dir() and ending in _ENDINGS:
+            raise UsageError(f"{path} is a folder. End it with a slash for clips, or name a file.")
+        ending = "" if path.is_dir() else ending
+        if ending not in ("", *_ENDINGS):
+            raise UsageError(f"{path} must end in {', '.join(_ENDINGS)}, or in a slash for a folder of clips.")
+        check_destination(path, store, videos)
+        if ending == ".mp4" and path.exists() and not is_our_cut(path):
+            raise UsageError(f"{path} is there already, and is not a reel from MovieLights. Name another file.")
+        if not ending:
+            check_folder(path)
+            if (path / clips.MANIFEST).exists() and any(path.resolve() == video.resolve().parent for video in videos):
+                raise UsageError(f"The clips in {path} would be replaced, and are being read. Name another folder.")
+        return cls(path, ending, store)
+
+    def check(self, prediction: Prediction) -> None:
+        """Raise a BadFileError if this output needs the video's file, and that is gone or has changed."""
+        if self.ending in ("", ".mp4"):
+            with naming(prediction.path):
+                if video_id(prediction.path) != prediction.video_id:
+                    raise BadFileError("it has changed since it was scored")
+
+    def write(self, predictions: Sequence[Prediction]) -> None:
+        if self.ending not in _GOOD_WITHOUT_MOMENTS and not any(each.moments for each in predictions):
+            raise MovieLightsError(f"There is no moment to put in {self.path}, so it was not written.")
+        if self.ending == ".html":
+            from movielights.report import write_pages
+
+            write_pages(predictions, self.store, self.path)
+        elif self.ending:
+            with new_file(self.path) as staged:
+                _FILES[self.ending](predictions, staged)
+        else:
+            with new_files(self.path, "clips") as folder:
+                clips.write_clips(predictions, folder)
