@@ -1,7 +1,8 @@
 """Giving each labelled film a role, once."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import get_args
 
 from storage.schemas import Role
 from storage.store import Store
@@ -35,26 +36,27 @@ def new_roles(store: Store, catalogue: Catalogue, settings: Settings) -> dict[st
     """The roles that differ from those stored.
 
     The settings come first, then the rule that a film with labels for testing is a test film, then the stored role.
-    A film that is new to the splits and has corrected labels is a training film.
+    Where one film's titles ask for different roles, it gets the one that is furthest from training. A film that is
+    new to the splits and has corrected labels is a training film.
     """
     stored = {row["film_id"]: row["role"] for row in store.read_all("splits").to_pylist()}
     unread = {key for path, keys in catalogue.reviews.items() if path in catalogue.failed for key in keys}
     corrected: dict[str, Role] = {}
-    tested: dict[str, Role] = {}
-    chosen, films, waiting = {}, set(), set()
+    asked: dict[str, list[Role]] = defaultdict(list)
+    films, waiting = set(), set()
     for movie in catalogue.of_kind("movie"):
         assert movie.film_id is not None
-        if annotations_of(store, movie.video_id, "test"):
-            tested[movie.film_id] = "test"
-        elif movie.highlights in catalogue.failed or movie.video_id in unread:
-            waiting.add(movie.film_id)  # it may be meant for testing, so it gets no first role until they can be read
-        if annotations_of(store, movie.video_id, "training"):
-            corrected[movie.film_id] = "train"
-        if store.has("annotations", movie.video_id) or trailer_labels(store, movie.video_id) is not None:
-            films.add(movie.film_id)
-        for pattern, role in settings.splits.items():
-            if names(pattern, title=movie.title):
-                chosen[movie.film_id] = role
-    films -= waiting - stored.keys() - tested.keys()
-    roles = assign_roles(corrected | stored | tested | chosen, films)
+        key, film = movie.video_id, movie.film_id
+        if named := [role for pattern, role in settings.splits.items() if names(pattern, title=movie.title)]:
+            asked[film].append(named[-1])
+        elif annotations_of(store, key, "test"):
+            asked[film].append("test")
+        elif movie.highlights in catalogue.failed or key in unread:
+            waiting.add(film)  # it may be meant for testing, so it gets no first role until they can be read
+        if annotations_of(store, key, "training"):
+            corrected[film] = "train"
+        if store.has("annotations", key) or trailer_labels(store, key) is not None:
+            films.add(film)
+    chosen = {film: max(roles, key=get_args(Role).index) for film, roles in asked.items()}
+    roles = assign_roles(corrected | stored | chosen, films - (waiting - stored.keys() - chosen.keys()))
     return {film: role for film, role in roles.items() if stored.get(film) != role}

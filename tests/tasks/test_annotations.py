@@ -75,3 +75,13 @@ def test_without_its_library_a_store_keeps_its_labels(site, cli):
         status, output = cli("evaluate", "--store", site.store.path)
         assert (status, "as they were last read" in output, "people's labels, on 1" in output) == (0, True, True)
     assert site.written() == before
+
+
+def test_a_film_under_two_titles_is_kept_from_training_and_from_a_model_that_saw_either(site, cli):
+    (title, key), (_, test_key) = film_with(site, "train"), film_with(site, "test")
+    [twin], [tested] = (site.store.read("videos", each).to_pylist() for each in (key, test_key))
+    with site.store.writing():
+        site.store.write_rows("videos", key, [twin | {"film_id": tested["film_id"]}], {})
+    site.set(f"splits = {{ {title} = 'train' }}")
+    evaluation = json.loads(cli("evaluate", "--json", "--store", site.store.path)[1])
+    assert (evaluation["people"], sorted(evaluation["left_out"])) == (None, ["A", title])
