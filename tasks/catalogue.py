@@ -82,7 +82,7 @@ def take_catalogue(project: Project) -> Catalogue:
     film_ids = {row["title"].casefold(): row["film_id"] for row in stored.values() if row["kind"] == "movie"}
     film_ids |= {key: row["film_id"] for key, row in stored.items() if row["kind"] == "movie"}
     trailers = []
-    for film in library.films:
+    for film in sorted(library.films, key=lambda film: _precedence(film, project.settings)):
         if not (movies := [ids[path] for path in film.movies if path in ids]):
             if film.movies:
                 catalogue.waiting |= dict.fromkeys(film.trailers, "it waits for its film")
@@ -103,6 +103,12 @@ def take_catalogue(project: Project) -> Catalogue:
     for trailer in trailers + [Entry(ids[path], path, "trailer") for path in library.inbox if path in ids]:
         _add(trailer, catalogue)
     return catalogue
+
+
+def _precedence(film: Film, settings: Settings) -> int:
+    """Copies of one file take the first one's title. That must be the title that `splits` keeps from training."""
+    roles = [role for pattern, role in settings.splits.items() if names(pattern, title=film.title)]
+    return ["test", "validation", "train"].index(roles[-1]) if roles else 3
 
 
 def _check_patterns(library: Library, settings: Settings, catalogue: Catalogue) -> None:

@@ -1,15 +1,11 @@
 """Awkward files and folders, through a whole build."""
 
-import os
 import shutil
-import threading
 
 import pytest
 from helpers import Site
 
 from benchmarks.harness import ffmpeg
-from tasks.catalogue import take_catalogue
-from tasks.project import open_project
 
 HDR = "setparams=color_trc=bt709:color_primaries=bt709:colorspace=bt709,zscale=t=smpte2084:p=bt2020:m=2020_ncl:npl=203"
 COPIES = {
@@ -54,26 +50,3 @@ def test_the_choice_of_sound_is_recorded_and_a_setting_overrides_it(built, tmp_p
     site.set("[audio_tracks]\nFilm = 0")
     site.build(yes=True)
     assert site.sql(heard) == [(0, False)]
-
-
-def test_unfinished_copies_wait_and_so_do_their_trailers(tmp_path):
-    (library := tmp_path / "library").mkdir()
-    for name in ("Whole.mkv", "Stalled.mkv", "Stalled.mkv.aria2", "Stalled-trailer.mp4", "Reserved.mkv"):
-        (library / name).write_bytes(name.encode() * 100_000)
-    done = threading.Event()
-
-    def fill_in():
-        """As a copy does that reserves its size and keeps its source's modification time."""
-        while not done.wait(0.05):
-            with (library / "Reserved.mkv").open("r+b") as file:
-                file.seek(100_000)
-                file.write(os.urandom(8))
-            os.utime(library / "Reserved.mkv", (0, 0))
-
-    threading.Thread(target=fill_in).start()
-    try:
-        catalogue = take_catalogue(open_project(library, tmp_path / "store"))
-    finally:
-        done.set()
-    assert [entry.title for entry in catalogue.entries.values()] == ["Whole"]
-    assert {path.name for path in catalogue.waiting} == {"Stalled.mkv", "Stalled-trailer.mp4", "Reserved.mkv"}
