@@ -32,16 +32,20 @@ def tiny(frames):
     return np.stack([np.asarray(Image.fromarray(frame).resize((48, 27))) for frame in frames])
 
 
-@settings(max_examples=25)
-@given(st.integers(1, 2), st.integers(1, 9), st.integers(1, 9), st.sampled_from([8, 16384]))
-def test_each_fast_method_is_a_convolution(count, height, width, outputs):
+@pytest.mark.parametrize("channels", [8, 64, 1024])
+def test_each_fast_method_is_a_convolution(channels):
     generator = torch.Generator().manual_seed(0)
-    weight, images = (
-        torch.randn(outputs, 64, 3, 3, generator=generator),
-        torch.randn(count, 64, height, width, generator=generator),
-    )
-    found = Conv3x3(weight, CPU, torch.float32)(images.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
-    assert torch.allclose(found, torch.nn.functional.conv2d(images, weight, padding=1), atol=5e-3)
+    weight = torch.randn(channels, channels, 3, 3, generator=generator) / channels**0.5
+    convolve = Conv3x3(weight, CPU, torch.float32)
+
+    @settings(max_examples=15)
+    @given(st.integers(1, 3), st.integers(1, 14), st.integers(1, 14 if channels < 1024 else 4))
+    def check(count, height, width):
+        images = torch.randn(count, channels, height, width, generator=generator)
+        found = convolve(images.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+        assert torch.allclose(found, torch.nn.functional.conv2d(images, weight, padding=1), atol=1e-3)
+
+    check()
 
 
 @pytest.fixture(scope="module")
