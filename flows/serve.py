@@ -1,28 +1,29 @@
-"""Serving the flows as deployments, on the configured Prefect server or on one started here."""
+"""Serving the flows as deployments."""
 
-import os
-import socket
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager
+from collections.abc import Callable
+from contextlib import chdir
+from datetime import timedelta
 from typing import Any
 
-import httpx
 import prefect
+from prefect.automations import AutomationCore, EventTrigger, Posture
 from prefect.client.orchestration import get_client
-from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect.client.schemas import StateType
+from prefect.events.actions import ChangeFlowRunState
+from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
 
 from flows.build import build_movielights
 from flows.evaluate import evaluate_clc
+from flows.relabel import relabel_movielights
+from flows.server import check_server, running_server  # noqa: F401
 from flows.train import train_clc
-from storage.errors import MovieLightsError, UsageError
+from storage.errors import UsageError
 from tasks.project import Project
 
-_START_S = 180
+_WATCH = "MovieLights: mark a run that has died as Crashed"
+_SILENCE = timedelta(minutes=2)  # four heartbeats
 
 
 def serve(project: Project, port: int, on_ready: Callable[[str, list[str]], None], **options: Any) -> None:
@@ -31,66 +32,54 @@ def serve(project: Project, port: int, on_ready: Callable[[str, list[str]], None
     library = {"library": str(project.library), "overlay": project.overlay and str(project.overlay)}
     served: dict[Any, dict[str, Any]] = {
         build_movielights: library | store | options,
+        relabel_movielights: library | store | options,
         train_clc: store,
         evaluate_clc: store,
     }
+    schedules = {relabel_movielights: _schedules(project.settings.relabel_cron)}
     # A run imports from its working folder first, where a user's tasks.py or flows.py would hide ours.
-    with _server(port) as address, tempfile.TemporaryDirectory() as empty, chdir(empty):
+    with running_server(port) as address, tempfile.TemporaryDirectory() as empty, chdir(empty):
         deployments: list[Any] = [
-            each.to_deployment("default", parameters=parameters, entrypoint_type=EntrypointType.MODULE_PATH)
+            each.to_deployment(
+                "default",
+                parameters=parameters,
+                schedules=schedules.get(each),
+                paused=False,
+                entrypoint_type=EntrypointType.MODULE_PATH,
+            )
             for each, parameters in served.items()
         ]
         for deployment in deployments:
             deployment.apply()
+        _watch_heartbeats([each.name for each in served])
         on_ready(address, [f"{each.name}/default" for each in served])
         prefect.serve(*deployments, print_starting_message=False, query_seconds=2)
 
 
-def check_server() -> None:
-    """Fail with a plain message if a server is configured and does not answer."""
-    if address := PREFECT_API_URL.value():
-        with get_client(sync_client=True) as client:
-            if error := client.api_healthcheck():
-                raise MovieLightsError(
-                    f"The Prefect server at {address} does not answer ({error}). "
-                    "Start it, or unset PREFECT_API_URL to run with no server."
-                )
+def _schedules(cron: str) -> list[Schedule]:
+    try:
+        return [Cron(cron, timezone="UTC")] if cron else []
+    except ValueError as error:
+        raise UsageError(f"`relabel_cron` is {cron!r}, which is not a cron schedule such as '0 * * * *'.") from error
 
 
-@contextmanager
-def _server(port: int) -> Iterator[str]:
-    if address := PREFECT_API_URL.value():
-        check_server()
-        yield address
-        return
-    with socket.socket() as trial:
-        if trial.connect_ex(("127.0.0.1", port)) == 0:
-            raise UsageError(
-                f"Port {port} is in use. Choose another with --port, or set PREFECT_API_URL to use that server."
-            )
-    origin = f"http://127.0.0.1:{port}"
-    command = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port)]
-    variables = os.environ | {
-        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": origin,
-        "PREFECT_API_URL": f"{origin}/api",
-    }
-    # In a session of its own, so that Ctrl-C leaves it up while the deployments shut down.
-    with subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL, start_new_session=True) as server:
-        try:
-            _wait_until_up(f"{origin}/api", server)
-            with temporary_settings({PREFECT_API_URL: f"{origin}/api"}):
-                yield f"{origin}/api"
-        finally:
-            server.terminate()
-
-
-def _wait_until_up(address: str, server: subprocess.Popen[bytes]) -> None:
-    deadline = time.monotonic() + _START_S
-    while server.poll() is None and time.monotonic() < deadline:
-        try:
-            httpx.get(f"{address}/health", trust_env=False)
-        except httpx.TransportError:
-            time.sleep(0.3)
+def _watch_heartbeats(flows: list[str]) -> None:
+    """`serve` itself sees a run's process die. If both die, only the server can tell, by the silence."""
+    heartbeat = "prefect.flow-run.heartbeat"
+    endings = {f"prefect.flow-run.{state}" for state in ("Completed", "Failed", "Cancelled", "Crashed")}
+    trigger = EventTrigger(
+        match={"prefect.resource.id": "prefect.flow-run.*"},
+        match_related={"prefect.resource.role": "flow", "prefect.resource.name": flows},
+        after={heartbeat},
+        expect={heartbeat, *endings},
+        for_each={"prefect.resource.id"},
+        posture=Posture.Proactive,
+        within=_SILENCE,
+    )
+    action = ChangeFlowRunState(name=None, state=StateType.CRASHED, message="Its heartbeat stopped.", force=False)
+    automation = AutomationCore(name=_WATCH, trigger=trigger, actions=[action])
+    with get_client(sync_client=True) as client:
+        if earlier := client.read_automations_by_name(_WATCH):
+            client.update_automation(earlier[0].id, automation)
         else:
-            return
-    raise MovieLightsError("The Prefect server did not start. `prefect server start` will show why.")
+            client.create_automation(automation)

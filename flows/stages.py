@@ -2,25 +2,34 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
-from prefect import get_run_logger, task
+from prefect import State, Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
+from storage.errors import may_pass
 from storage.models import StoredModel
 from storage.store import Store
 from tasks import training
 from tasks.catalogue import take_catalogue
-from tasks.features import store_pictures, store_scenes, store_sound
+from tasks.features import Decoder, store_pictures, store_scenes, store_sound
 from tasks.labels import store_labels
 from tasks.plan import Job, Plan
 from tasks.progress import console
 from tasks.project import Project
 
-if TYPE_CHECKING:
-    from tasks.ingest import Ingester
+Stage = Task[..., Any]
+_RETRY_AFTER_S = [1.0, 15.0]
+
+
+def _is_worth_retrying(task: Any, run: Any, state: State) -> bool:
+    return isinstance(state.data, BaseException) and may_pass(state.data)
+
 
 step = partial(task, cache_policy=NO_CACHE, persist_result=False)
+_reading_step = partial(
+    step, retries=len(_RETRY_AFTER_S), retry_delay_seconds=_RETRY_AFTER_S, retry_condition_fn=_is_worth_retrying
+)
 
 
 def say(message: str) -> None:
@@ -30,18 +39,18 @@ def say(message: str) -> None:
 
 
 @step(task_run_name="scan")
-def scan(project: Project, only: str | None) -> Plan:
-    return Plan(project, take_catalogue(project), only)
+def scan(project: Project, only: str | None = None, *, for_trailers: bool = False) -> Plan:
+    return Plan(project, take_catalogue(project), only, for_trailers=for_trailers)
 
 
-@step(task_run_name="pictures: {job.entry.name}")
-def pictures(plan: Plan, job: Job, ingester: "Ingester", on_progress: Callable[[float], None]) -> None:
-    store_pictures(plan.store, job, ingester, plan.project.settings, on_progress)
+@_reading_step(task_run_name="pictures: {job.entry.name}")
+def pictures(plan: Plan, job: Job, decoder: Decoder, on_progress: Callable[[float], None]) -> None:
+    store_pictures(plan.store, job, decoder, plan.project.settings, on_progress)
 
 
-@step(task_run_name="sound: {job.entry.name}")
-def sound(plan: Plan, job: Job, ingester: "Ingester", on_progress: Callable[[float], None]) -> None:
-    store_sound(plan.store, job, ingester, on_progress)
+@_reading_step(task_run_name="sound: {job.entry.name}")
+def sound(plan: Plan, job: Job, decoder: Decoder, on_progress: Callable[[float], None]) -> None:
+    store_sound(plan.store, job, decoder, on_progress)
 
 
 @step(task_run_name="matches: {job.entry.name}")

@@ -1,5 +1,7 @@
 """The errors that are shown to people as a message, with no stack trace."""
 
+import errno
+
 
 class MovieLightsError(Exception):
     """Something could not be done. The message names the cause and what to try."""
@@ -10,4 +12,14 @@ class UsageError(MovieLightsError):
 
 
 class BadFileError(MovieLightsError):
-    """One file of the library cannot be used. Trying again will not help, and other files go on."""
+    """One file of the library cannot be used. Other files go on."""
+
+
+class PassingFaultError(BadFileError):
+    """A file could not be read this time, for a cause that lies outside it. Trying again may help."""
+
+
+def may_pass(error: BaseException) -> bool:
+    """Whether trying again may help, as after a hung decoder or a network disk's lapse."""
+    lapses = (errno.EIO, errno.ESTALE, errno.ETIMEDOUT, errno.EHOSTDOWN)
+    return isinstance(error, PassingFaultError) or getattr(error.__cause__ or error, "errno", None) in lapses

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from storage.errors import MovieLightsError
+from storage.errors import MovieLightsError, UsageError
+from storage.schemas import Role
 from storage.store import Store
 
 _WEIGHTS = "weights.safetensors"
@@ -42,12 +44,48 @@ class StoredModel:
             for name, content in documents.items():
                 (staged / f"{name}.json").write_text(json.dumps(content, indent=2) + "\n")
 
-    def put_in_use(self) -> None:
+    def put_in_use(self, *, pinned: bool = False) -> None:
         """The predictions of the model before it go first."""
         if self._store.manifest().get("model_id") != self.model_id:
             for key in self._store.keys("predictions"):
                 self._store.remove("predictions", key)
-            self._store.remember(model_id=self.model_id)
+        self._store.remember(model_id=self.model_id, pinned=pinned)
+
+    def seen(self, *roles: Role) -> set[str]:
+        """The ids of the films, and of their videos, that had these roles in its training."""
+        movies = (movie for movie in self.card["movies"] if movie["role"] in roles)
+        return {movie[name] for movie in movies for name in ("film_id", "video_id")}
+
+    def summary(self) -> dict[str, Any]:
+        """`validation_map` is in percent, on the validation films and labels of its own day."""
+        card, metrics, manifest = self.card, self.read("metrics"), self._store.manifest()
+        kept = next(each for each in metrics["curves"] if each["epoch"] == metrics["chosen_epoch"])
+        in_use = manifest.get("model_id") == self.model_id
+        return {
+            "model_id": self.model_id,
+            "trained": datetime.fromtimestamp(self.weights.stat().st_mtime, UTC).isoformat(timespec="seconds"),
+            "films": len({movie["film_id"] for movie in card["movies"] if movie["role"] == "train"}),
+            "epochs": card["config"]["epochs"],
+            "seed": card["config"]["seed"],
+            "validation_map": kept["validation_map"] and 100 * kept["validation_map"],
+            "in_use": in_use,
+            "pinned": in_use and manifest.get("pinned", False),
+        }
+
+
+def stored_models(store: Store) -> list[StoredModel]:
+    """Oldest first."""
+    models = [StoredModel(store, file.parent.name) for file in store.path.glob(f"models/*/{_WEIGHTS}")]
+    return sorted(models, key=lambda model: model.weights.stat().st_mtime)
+
+
+def model_named(store: Store, start: str) -> StoredModel:
+    found = [model for model in stored_models(store) if model.model_id.startswith(start.lower())]
+    if len(found) != 1:
+        raise UsageError(
+            f"{len(found) or 'No'} models have an id that starts {start!r}. `movielights models` lists them."
+        )
+    return found[0]
 
 
 def model_in_use(store: Store) -> StoredModel:

@@ -52,11 +52,15 @@ class Store:
         self.path = Path(path).absolute()
         self._staging = self.path / ".staging"
         self._changing = threading.RLock()
+        self._matched: dict[str, set[str]] | None = None
         if (found := self.manifest().get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
             raise MovieLightsError(
                 f"{self.path} has store format {found}, and this MovieLights reads up to {FORMAT_VERSION}. "
                 "Upgrade MovieLights."
             )
+
+    def __reduce__(self) -> tuple[type["Store"], tuple[Path]]:
+        return Store, (self.path,)
 
     @classmethod
     def open(cls, path: Path | str) -> "Store":
@@ -81,13 +85,18 @@ class Store:
             self.write_json(self.path / _MANIFEST, manifest)
 
     @contextmanager
-    def writing(self, on_wait: Callable[[str], None] = print) -> Iterator[None]:
-        """Be the only writer, waiting for any other. The lock dies with its process."""
+    def writing(self, on_wait: Callable[[str], None] | None = print) -> Iterator[None]:
+        """Be the only writer, waiting for any other, or with no `on_wait` raising TimeoutError.
+
+        The lock dies with its process.
+        """
         self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path / ".lock")
         try:
             lock.acquire(blocking=False)
         except Timeout:
+            if on_wait is None:
+                raise
             on_wait(f"Another run is writing to {self.path}. Waiting for it to finish.")
             lock.acquire()
         try:
@@ -95,6 +104,7 @@ class Store:
             self._staging.mkdir()
             yield
         finally:
+            self._matched = None
             lock.release()
 
     def file(self, table: Table, key: str) -> Path:
@@ -139,6 +149,8 @@ class Store:
             if table == "matches":
                 for movie_id in _movies_in(rows):
                     self.remove("labels", movie_id)
+                    if self._matched is not None:
+                        self._matched.setdefault(movie_id, set()).add(key)
 
     def write_rows(self, table: Table, key: str, rows: Sequence[Mapping[str, Any]], recipe: Recipe) -> None:
         self.write(table, key, pa.Table.from_pylist(list(rows), SCHEMAS[table]), recipe)
@@ -168,6 +180,16 @@ class Store:
         """The movies that a trailer has rows for in `matches`, accepted or not."""
         return _movies_in(self.read("matches", trailer_id, ["movie_id"]))
 
+    def _trailers_matched_to(self, movie_id: str) -> set[str]:
+        """From an index that one writer builds once, since reading all of `matches` for each movie would not scale."""
+        if self._matched is None:
+            self._matched = {}
+            for trailer in self.keys("matches"):
+                for movie in self.movies_matched_by(trailer):
+                    self._matched.setdefault(movie, set()).add(trailer)
+        trailers = (each for each in self._matched.get(movie_id, ()) if self.has("matches", each))
+        return {trailer for trailer in trailers if movie_id in self.movies_matched_by(trailer)}
+
     def _remove_dependants(self, table: Table, key: str) -> None:
         if not self.has(table, key):
             return
@@ -175,8 +197,7 @@ class Store:
             if table == "matches":
                 keys = self.movies_matched_by(key)
             elif dependant == "matches":
-                trailers = self.keys("matches")
-                keys = {key} | {trailer for trailer in trailers if key in self.movies_matched_by(trailer)}
+                keys = {key} | self._trailers_matched_to(key)
             else:
                 keys = {key}
             for each in keys:
@@ -185,3 +206,8 @@ class Store:
 
 def _movies_in(matches: pa.Table) -> set[str]:
     return set(matches["movie_id"].drop_null().unique().to_pylist())
+
+
+def made_from(table: Table) -> set[Table]:
+    """A table, and all that are made from it, directly or not."""
+    return {table}.union(*map(made_from, DEPENDANTS.get(table, ())))

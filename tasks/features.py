@@ -1,6 +1,6 @@
 """Putting the results of the pictures, sound and scenes steps into the store."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -14,14 +14,26 @@ from tasks.scenes import find_scenes
 from tasks.settings import Settings
 
 if TYPE_CHECKING:
-    from tasks.ingest import Ingester, OnProgress
+    from tasks.ingest import OnProgress
+    from tasks.pictures import Pictures
+    from tasks.sound import ShotSounds
 
 
-def store_pictures(store: Store, job: Job, ingester: "Ingester", settings: Settings, on_progress: "OnProgress") -> None:
+class Decoder(Protocol):
+    """What `tasks.ingest.Ingester` does, here or elsewhere. `readers` is how many videos to give it at once."""
+
+    readers: int
+
+    def pictures(self, video: Probe, *, dense: bool, accept_short: bool, on_progress: "OnProgress") -> "Pictures": ...
+    def sound(self, video: Probe, edges_s: np.ndarray, on_progress: "OnProgress") -> "ShotSounds": ...
+    def pace(self) -> str | None: ...
+
+
+def store_pictures(store: Store, job: Job, decoder: Decoder, settings: Settings, on_progress: "OnProgress") -> None:
     entry, key = job.entry, job.entry.video_id
     video = probe(entry.path)
     accept_short = settings.accepts_short(entry.title, entry.path)
-    pictures = ingester.pictures(
+    pictures = decoder.pictures(
         video, dense=entry.kind == "trailer", accept_short=accept_short, on_progress=on_progress
     )
     _check_unchanged(entry)
@@ -39,10 +51,10 @@ def store_pictures(store: Store, job: Job, ingester: "Ingester", settings: Setti
     store.write_rows("thumbnails", key, shots, job.recipe)
 
 
-def store_sound(store: Store, job: Job, ingester: "Ingester", on_progress: "OnProgress") -> None:
+def store_sound(store: Store, job: Job, decoder: Decoder, on_progress: "OnProgress") -> None:
     key, edges_s = job.entry.video_id, shot_edges_s(store, job.entry.video_id)
     video = probe(job.entry.path, job.recipe["audio_track"])
-    sounds = ingester.sound(video, edges_s, on_progress)
+    sounds = decoder.sound(video, edges_s, on_progress)
     _check_unchanged(job.entry)
 
     rows = [

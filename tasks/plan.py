@@ -1,8 +1,10 @@
 """What each step's files should be made from, and so which steps have work to do."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from storage.errors import UsageError
+from storage.journal import read_journal
 from storage.schemas import Table
 from storage.store import Recipe, digest
 from tasks.catalogue import Catalogue, Entry
@@ -32,9 +34,12 @@ class Plan:
     """Each method gives the jobs that a step has left, supposing that the steps before it succeed.
 
     Ask for a step's jobs when its turn comes: by then the answer leaves out the videos that were `give_up`.
+    A plan `for_trailers` puts off new films that have no trailer, and videos that have already proved bad.
     """
 
-    def __init__(self, project: Project, catalogue: Catalogue, only: str | None = None) -> None:
+    def __init__(
+        self, project: Project, catalogue: Catalogue, only: str | None = None, *, for_trailers: bool = False
+    ) -> None:
         self.project, self.catalogue = project, catalogue
         self.store, self._settings = project.store, project.settings
         self.visual_encoder = visual_encoder_id(project.settings)
@@ -55,6 +60,11 @@ class Plan:
             if self.store.recipe("shots", key) != recipe
             or not all(self.store.has(table, key) for table in _PICTURE_TABLES)
         }
+        if for_trailers:
+            self._chosen = {key: entries[key] for key in self._needed_by_trailers()}
+        self._movies_of: dict[str | None, list[str]] = {}
+        for movie in catalogue.of_kind("movie"):
+            self._movies_of.setdefault(movie.film_id, []).append(movie.video_id)
         #: The videos whose pictures are stored or about to be, with the digest of their recipe.
         self._usable = {
             key: digest(recipe)
@@ -67,6 +77,15 @@ class Plan:
 
     def give_up(self, entry: Entry) -> None:
         self._usable.pop(entry.video_id, None)
+
+    def put_off(self) -> dict[Path, str]:
+        """The videos that have yet to be decoded and are no part of this plan, with what will take them in."""
+        left_out = (self.catalogue.entries[key] for key in self._undecoded - self._chosen.keys())
+        return {entry.path: "it is not ingested yet, and waits for a `build` that takes it in" for entry in left_out}
+
+    def attempt(self, entry: Entry) -> str:
+        """A digest of all that decides whether a video's pictures can be had."""
+        return digest([self._recipes[entry.video_id], self._settings.accepts_short(entry.title, entry.path)])
 
     def pictures(self) -> list[Job]:
         return [Job(entry, self._recipes[key]) for key, entry in self._chosen.items() if key in self._undecoded]
@@ -115,7 +134,7 @@ class Plan:
         }
 
     def movies_of(self, film_id: str | None) -> list[str]:
-        return [each.video_id for each in self.catalogue.of_kind("movie") if each.film_id == film_id]
+        return self._movies_of.get(film_id, [])
 
     def decoded_again(self) -> dict[str, int]:
         """For each reason, how many films would be decoded again that were stored whole."""
@@ -130,6 +149,14 @@ class Plan:
                     for name in _CHANGES.keys() & {name for name in before if before[name] != job.recipe.get(name)}:
                         films.setdefault(f"{part}, because {_CHANGES[name]}", set()).add(job.entry.video_id)
         return {reason: len(keys) for reason, keys in films.items()}
+
+    def _needed_by_trailers(self) -> list[str]:
+        refused, entries = read_journal(self.store).refused, self.catalogue.entries
+        untried = [key for key in entries if key not in refused or refused[key] != self.attempt(entries[key])]
+        shown = {movie for key in untried for movie in entries[key].movies}
+        return [
+            key for key in untried if entries[key].kind == "trailer" or key in shown or self.store.has("shots", key)
+        ]
 
     def _keys(self, kind: str | None = None) -> list[str]:
         return [key for key, entry in self._chosen.items() if key in self._usable and kind in (None, entry.kind)]

@@ -18,6 +18,12 @@ class Project:
     audio_encoder: AudioEncoderName
 
 
+def library_of(store: Store) -> Path:
+    if not (library := store.manifest().get("library")):
+        raise UsageError(f"{store.path} is an exported data set, which has no library.")
+    return Path(library)
+
+
 def open_project(
     library: Path, store_path: Path, overlay: Path | None = None, *, moved: bool = False, **options: Any
 ) -> Project:
@@ -26,7 +32,7 @@ def open_project(
     remembered = store.manifest()
     if not remembered and store.path.exists() and (store.path.is_file() or any(store.path.glob("[!.]*"))):
         raise UsageError(f"{store.path} holds other things than a store. Name a new or empty folder with --store.")
-    if remembered.get("library", str(library)) != str(library) and not moved:
+    if remembered and library_of(store) != library and not moved:
         raise UsageError(
             f"{store.path} was built from {remembered['library']}, not {library}. "
             "If that library has moved here, run `build` with --moved. For another library, name another --store."

@@ -1,10 +1,14 @@
 """What a store holds, in figures."""
 
 from collections import Counter
+from pathlib import Path
+from typing import Any
 
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
+from storage.journal import Run, read_journal
+from storage.library import scan
 from storage.store import Store
 from tasks.labels import trailer_labels
 
@@ -25,7 +29,9 @@ class Status(BaseModel):
     positive_share: float | None
     splits: dict[str, int]
     model_id: str | None
-    last_build: str | None
+    last_good_run: Run | None
+    stopped_by: str | None
+    waiting: dict[str, str]
     failed: dict[str, str]
     attention: dict[str, str]
 
@@ -54,10 +60,13 @@ def read_status(store: Store) -> Status:
             )
     attention |= {row["title"]: "it has no labels from a trailer" for row in movies if row["film_id"] not in labelled}
     attention |= {
-        row["path"]: "it is missing, replaced or excluded, and keeps its features"
+        row["path"]: "it is missing, replaced or excluded, and keeps its features until `movielights prune`"
         for row in rows
-        if row["kind"] == "movie" and not row["in_library"]
+        if row["kind"] == "movie" and not row["in_library"] and store.has("shots", row["video_id"])
     }
+    journal = read_journal(store)
+    known = {row["path"] for row in rows if row["in_library"]}.union(journal.failed, journal.waiting, journal.skipped)
+    arrivals = [path for path in _paths_in_library(manifest) if path not in known]
     return Status(
         store=str(store.path),
         library=manifest["library"],
@@ -72,7 +81,18 @@ def read_status(store: Store) -> Status:
         positive_share=sum(each.sum() for each in labels.values()) / sum(map(len, labels.values())) if labels else None,
         splits=Counter(row["role"] for row in store.read_all("splits").to_pylist() if row["film_id"] in films),
         model_id=manifest.get("model_id"),
-        last_build=manifest.get("last_build", {}).get("finished"),
-        failed=manifest.get("last_build", {}).get("failed", {}),
+        last_good_run=journal.last_good_run,
+        stopped_by=journal.stopped_by,
+        waiting=journal.waiting | dict.fromkeys(arrivals, "it is new, and waits for the next run"),
+        failed=journal.failed,
         attention=attention,
     )
+
+
+def _paths_in_library(manifest: dict[str, Any]) -> list[str]:
+    """From the folders alone: no video is opened."""
+    if not manifest["library"]:
+        return []
+    library = scan(Path(manifest["library"]), Path(manifest["overlay"]) if manifest["overlay"] else None)
+    videos = [*library.inbox, *(path for film in library.films for path in (*film.movies, *film.trailers))]
+    return [str(path) for path in videos]

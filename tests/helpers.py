@@ -1,4 +1,5 @@
 import socket
+import time
 
 import duckdb
 import numpy as np
@@ -16,6 +17,17 @@ class Site:
         from flows.build import build_movielights
 
         return build_movielights(self.library, self.store.path, train=train, **options)
+
+    def prune(self):
+        from tasks.pruning import find_prunable, prune
+
+        with self.store.writing():
+            prune(self.store, find_prunable(self.store))
+
+    def status(self):
+        from tasks.status import read_status
+
+        return read_status(self.store)
 
     def sql(self, query):
         """Read the store as a user would, with none of our code."""
@@ -39,6 +51,15 @@ class Site:
 def cosines(first, second):
     first, second = np.asarray(first), np.asarray(second)
     return (first * second).sum(axis=-1) / np.linalg.norm(first, axis=-1) / np.linalg.norm(second, axis=-1)
+
+
+def wait_for(condition, every_s=0.2, at_most_s=180):
+    """The first true value that `condition` gives."""
+    deadline = time.monotonic() + at_most_s
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(every_s)
+    return found
 
 
 def free_port():

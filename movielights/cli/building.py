@@ -1,23 +1,30 @@
-"""The commands that make a store and look after it."""
+"""The commands that make a store and keep it up to date."""
 
 import signal
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option, Typer
 
+from movielights.cli import upkeep
 from movielights.cli.options import (
     DEFAULT_STORE,
     AudioEncoder,
     Device,
-    Json,
     Library,
     Overlay,
     Readers,
     StorePath,
 )
 
+if TYPE_CHECKING:
+    from flows.update import BuildReport
+    from storage.store import Store
+
 app = Typer()
+app.add_typer(upkeep.app)
 
 
 @app.command()
@@ -53,17 +60,17 @@ def build(
 
 
 @app.command()
-def status(store: StorePath = DEFAULT_STORE, as_json: Json = False) -> None:
-    """Say what the store holds, and what needs attention."""
-    from movielights.cli.show import show_status
+def relabel(store: StorePath = DEFAULT_STORE, device: Device = None, readers: Readers = None) -> None:
+    """Take in new trailers and the films they need; retrain if a label changed."""
     from storage.store import Store
-    from tasks.status import read_status
+    from tasks.project import library_of
 
-    found = read_status(Store.open(store))
-    if as_json:
-        print(found.model_dump_json(indent=2))
-    else:
-        show_status(found)
+    opened = Store.open(store)
+    library_of(opened)
+
+    from flows.relabel import relabel_movielights
+
+    _run_and_show(partial(relabel_movielights, opened.path, device=device, readers=readers), opened)
 
 
 @app.command()
@@ -76,7 +83,7 @@ def serve(
     readers: Readers = None,
     port: Annotated[int, Option(min=1, max=65535, help="For the server started if none is configured.")] = 4200,
 ) -> None:
-    """Serve the flows as Prefect deployments, until Ctrl-C."""
+    """Serve the flows as Prefect deployments, and relabel on a schedule, until Ctrl-C."""
     from flows.serve import serve as serve_flows
     from tasks.project import open_project
 
@@ -96,16 +103,23 @@ def run_build(library: Path, store: Path, overlay: Path | None, *, moved: bool =
     # A mistake in the paths or the settings is reported before the wait for Prefect.
     project = open_project(library, store, overlay, moved=moved)
 
-    from flows.build import BuildFailedError, build_movielights
-    from flows.serve import check_server
+    from flows.build import build_movielights
+
+    paths = (project.library, project.store.path, project.overlay)
+    _run_and_show(partial(build_movielights, *paths, moved=moved, **options), project.store)
+
+
+def _run_and_show(run: Callable[[], "BuildReport"], store: "Store") -> None:
+    from flows.server import check_server
+    from flows.update import BuildFailedError
     from movielights.cli.show import show_build
     from tasks.status import read_status
 
     check_server()
     try:
-        report = build_movielights(project.library, project.store.path, project.overlay, moved=moved, **options)
+        report = run()
     except BuildFailedError as failure:
         report = failure.report
-    show_build(report, read_status(project.store))
+    show_build(report, read_status(store))
     if report.failed:
         raise Exit(1)

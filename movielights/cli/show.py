@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 if TYPE_CHECKING:
-    from flows.build import BuildReport
+    from flows.update import BuildReport
     from tasks.evaluation import Evaluation, Score
     from tasks.plan import Plan
+    from tasks.pruning import Prunable
     from tasks.status import Status
 
 # Titles and paths are users' text, never markup.
@@ -73,10 +75,13 @@ def show_status(status: "Status", most: int | None = None) -> None:
         "Labelled": _count(status.labelled_films, "film") + positive,
         "Splits": ", ".join(f"{status.splits.get(role, 0)} {role}" for role in ("train", "validation", "test")),
         "Model": str(Path(status.store, "models", status.model_id)) if status.model_id else "none yet",
-        "Last build": status.last_build or "none has finished",
+        "Last good": "{flow}, at {finished}".format(**vars(status.last_good_run)) if status.last_good_run else "no run",
     }
     for name, text in lines.items():
         console.print(f"{name:<11}{text}")
+    if status.stopped_by:
+        console.print(f"\nThe last run stopped: {status.stopped_by}")
+    _list("Waiting", status.waiting, most)
     _list("Needs attention", status.attention, most)
     _list("Failed", status.failed)
 
@@ -96,6 +101,41 @@ def show_evaluation(evaluation: "Evaluation", *, per_film: bool) -> None:
     _list("Left out", evaluation.left_out)
     if evaluation.no_score_because:
         console.print(f"\nThere is no score: {evaluation.no_score_because}.")
+
+
+def show_models(summaries: list[dict[str, Any]]) -> None:
+    if not summaries:
+        console.print("The store has no model yet. Run `movielights train`.")
+        return
+    table = Table("model", "trained, UTC", "films", "epochs", "seed", "mAP", "", box=box.SIMPLE, pad_edge=False)
+    for each in summaries:
+        score = "" if each["validation_map"] is None else f"{each['validation_map']:.1f}"
+        counts = (str(each[name]) for name in ("films", "epochs", "seed"))
+        use = "pinned" if each["pinned"] else "in use" * each["in_use"]
+        table.add_row(each["model_id"], each["trained"][:16].replace("T", " "), *counts, score, use)
+    console.print(table)
+    console.print("mAP is on the validation films of each model's day. `movielights models compare` uses today's.")
+
+
+def show_comparison(model_ids: list[str], scores: dict[str, list[float]]) -> None:
+    table = Table("AP on validation film", *model_ids, box=box.SIMPLE)
+    for title, figures in scores.items():
+        table.add_row(title, *(f"{figure:.1f}" for figure in figures))
+    table.add_row("mean", *(f"{fmean(each):.1f}" for each in zip(*scores.values(), strict=True)), style="bold")
+    console.print(table)
+
+
+def show_pruning(videos: list["Prunable"], *, removed: bool) -> None:
+    for video in videos:
+        remarks = ["people's labels stay"] * video.has_people_labels
+        remarks += ["the next run ingests it again unless `exclude` lists it"] * video.in_library
+        console.print(f"  {video.path}: {'; '.join([f'{video.size_bytes / 1e6:.1f} MB', *remarks])}")
+    if not videos:
+        console.print("There is nothing to prune.")
+    elif removed:
+        console.print(f"Removed the features of {_count(len(videos), 'video')}.")
+    else:
+        console.print(f"Nothing was changed. To remove the features of {_count(len(videos), 'video')}, add --yes.")
 
 
 def _film_table(score: "Score") -> Table:

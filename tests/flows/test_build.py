@@ -6,8 +6,8 @@ import pytest
 from helpers import Site
 
 from benchmarks.harness import ffmpeg
-from flows.build import BuildFailedError
 from flows.evaluate import evaluate_clc
+from flows.update import BuildFailedError
 from storage.errors import MovieLightsError, UsageError
 
 

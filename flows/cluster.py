@@ -1,0 +1,134 @@
+"""Working on a Dask cluster.
+
+Workers decode and send their results back, and the run that holds the store's lock writes them. So a worker that
+dies, or outlives its run, cannot damage the store. Workers need no route to the Prefect server.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from storage.errors import MovieLightsError, PassingFaultError, UsageError
+from tasks.media.probe import Probe
+from tasks.media.process import supervised
+from tasks.settings import AudioEncoderName, Settings
+
+try:
+    import distributed
+    from prefect_dask import DaskTaskRunner
+except ModuleNotFoundError as error:
+    raise UsageError('`dask_scheduler` needs the dask extra: in a clone, run `pip install ".[dask]"`.') from error
+
+if TYPE_CHECKING:
+    from tasks.ingest import Ingester, OnProgress
+    from tasks.pictures import Pictures
+    from tasks.sound import ShotSounds
+
+_VIDEOS_PER_GPU = 4  # one decoder cannot keep a GPU busy
+_LOOK_EVERY_S = 1.0
+_loading = threading.Lock()
+
+
+class Cluster:
+    """If any worker has the resource GPU, only such workers are used. A run that wants none does not wait for one."""
+
+    def __init__(self, client: distributed.Client, patience_s: float) -> None:
+        self._client, self._patience_s = client, patience_s
+        self.has_gpus = False
+        self._wait_for_workers()
+        self.has_gpus = any(each["resources"].get("GPU") for each in self._workers())
+
+    def threads(self) -> int:
+        return sum(each["nthreads"] for each in self._workers())
+
+    def run(
+        self, work: Callable[..., Any], *arguments: Any, gpus: float, meanwhile: Callable[[], None] = lambda: None
+    ) -> Any:
+        """The result of `work` on a worker. If that worker dies, Dask gives the work to another."""
+        future = self._client.submit(work, *arguments, pure=False, resources={"GPU": gpus} if self.has_gpus else None)
+        try:
+            while not future.done():
+                try:
+                    distributed.wait(future, _LOOK_EVERY_S)
+                except TimeoutError:
+                    self._wait_for_workers(meanwhile)
+            return future.result()
+        except distributed.KilledWorker as error:
+            raise PassingFaultError("each Dask worker that took it died, perhaps for want of memory") from error
+        finally:
+            future.cancel()
+
+    def _workers(self) -> list[dict[str, Any]]:
+        workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        return [each for each in workers if each["resources"].get("GPU") or not self.has_gpus]
+
+    def _wait_for_workers(self, meanwhile: Callable[[], None] = lambda: None) -> None:
+        deadline = time.monotonic() + self._patience_s
+        meanwhile()
+        while not self._workers():
+            if time.monotonic() > deadline:
+                kind = "GPU worker" if self.has_gpus else "worker"
+                raise MovieLightsError(f"The Dask scheduler has had no {kind} for {self._patience_s:g} s.")
+            time.sleep(_LOOK_EVERY_S)
+            meanwhile()
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[Cluster]:
+    with DaskTaskRunner(address=settings.dask_scheduler, client_kwargs={"set_as_default": False}) as runner:
+        try:
+            client = runner.client
+        except (OSError, ValueError) as error:
+            raise MovieLightsError(f"The Dask scheduler at {settings.dask_scheduler} does not answer.") from error
+        yield Cluster(client, settings.decoder_timeout_s)
+
+
+class ClusterDecoder:
+    """A `tasks.features.Decoder` whose videos go to the cluster's workers."""
+
+    def __init__(self, cluster: Cluster, settings: Settings, audio_encoder: AudioEncoderName) -> None:
+        self._cluster = cluster
+        self._settings = settings.model_copy(update={"audio_encoder": audio_encoder}).model_dump_json()
+        self.readers = settings.readers or cluster.threads()
+        self._call("pace", lambda _: None)  # which loads the networks, or says why it cannot
+
+    def pictures(self, video: Probe, *, dense: bool, accept_short: bool, on_progress: "OnProgress") -> "Pictures":
+        return self._call("pictures", on_progress, video=video, dense=dense, accept_short=accept_short)
+
+    def sound(self, video: Probe, edges_s: np.ndarray, on_progress: "OnProgress") -> "ShotSounds":
+        return self._call("sound", on_progress, video=video, edges_s=edges_s)
+
+    def pace(self) -> None:
+        """Each worker has its own."""
+
+    def _call(self, method: str, on_progress: "OnProgress", **arguments: Any) -> Any:
+        share = 1 / _VIDEOS_PER_GPU
+        return self._cluster.run(
+            _on_worker, self._settings, method, arguments, gpus=share, meanwhile=lambda: on_progress(0)
+        )
+
+
+def _on_worker(settings_json: str, method: str, arguments: dict[str, Any]) -> Any:
+    worker = distributed.get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    with _loading:
+        settings, ingester = _ingester(settings_json)
+    with supervised(settings.decoder_timeout_s, lambda: task.state == "cancelled"):
+        return getattr(ingester, method)(**arguments)
+
+
+@cache
+def _ingester(settings_json: str) -> tuple[Settings, "Ingester"]:
+    from tasks.ingest import Ingester
+
+    settings = Settings.model_validate_json(settings_json)
+    assert settings.audio_encoder is not None
+    ingester = Ingester(settings)
+    ingester.load_audio_encoder(settings.audio_encoder)
+    ingester.load_picture_networks()
+    return settings, ingester

@@ -1,0 +1,70 @@
+"""The flow `relabel-movielights`: taking in new trailers, as a service does on a schedule."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from prefect import flow
+from prefect.runtime import flow_run
+
+from flows import stages
+from flows.stages import say
+from flows.update import BuildReport, finish, journalled, train_and_evaluate, update_store
+from storage.journal import read_journal
+from storage.store import Store
+from tasks.project import library_of, open_project
+from tasks.settings import AudioEncoderName
+
+
+@flow(name="relabel-movielights", persist_result=False)
+def relabel_movielights(
+    store: Path,
+    library: Path | None = None,
+    overlay: Path | None = None,
+    audio_encoder: AudioEncoderName | None = None,
+    device: str | None = None,
+    readers: int | None = None,
+) -> BuildReport:
+    """Take in new trailers and the films that they need, update those films' labels, and retrain if one changed.
+
+    Args:
+        store: The folder of Parquet tables and models.
+        library: The folder of films and trailers; by default the store's own.
+        overlay: A second folder for settings, trailers and annotations; by default the store's own.
+        audio_encoder: By default the store's own, or panns for a new store.
+        device: auto, cpu, cuda or cuda:N.
+        readers: The most videos to read at once.
+    """
+    opened, library = Store(store), library or library_of(Store.open(store))
+    options: dict[str, Any] = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
+    with journalled(opened):
+        open_project(library, store, overlay, **options)
+        with ExitStack() as stack:
+            if not _take_turn(opened, stack):
+                say("Another scheduled run is already waiting for the store, and will do this one's work.")
+                return BuildReport()
+            project, reported = open_project(library, store, overlay, **options), read_journal(opened).failed
+            report = update_store(stages.scan(project, for_trailers=True), yes=False)
+
+        for title, change in report.changes.items():
+            say(f"{title}: {change}.")
+        if report.changes:
+            train_and_evaluate(project, report, device)
+        else:
+            say("No label changed.")
+        # One bad file must not fail every run of the schedule. `status` goes on listing it.
+        report.failed = {path: cause for path, cause in report.failed.items() if reported.get(str(path)) != cause}
+        return finish(opened, report)
+
+
+def _take_turn(store: Store, stack: ExitStack) -> bool:
+    """Take the store's lock. Scheduled runs do not pile up behind a long build: only one waits."""
+    with ExitStack() as queue:
+        if "auto-scheduled" in flow_run.tags:
+            try:
+                queue.enter_context(FileLock(store.path / ".relabel-queue", blocking=False))
+            except Timeout:
+                return False
+        stack.enter_context(store.writing(say))
+    return True

@@ -1,0 +1,81 @@
+"""The commands that list, compare and pin a store's models."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option, Typer
+
+from movielights.cli.options import DEFAULT_STORE, Device, Json, StorePath
+from storage.errors import UsageError
+
+app = Typer(rich_markup_mode=None)
+ModelId = Annotated[str, Argument(metavar="MODEL", help="A model's id, or its first few characters.")]
+OwnStorePath = Annotated[Path | None, Option("--store", help="The folder of tables and models.")]
+
+
+@app.callback(invoke_without_command=True)
+def models(context: Context, store: StorePath = DEFAULT_STORE, as_json: Json = False) -> None:
+    """List the store's models, or compare or pin them."""
+    context.obj = store
+    if context.invoked_subcommand is None:
+        import json
+
+        from movielights.cli.show import show_models
+        from storage.models import stored_models
+        from storage.store import Store
+
+        summaries = [model.summary() for model in stored_models(Store.open(store))]
+        if as_json:
+            print(json.dumps(summaries, indent=2))
+        else:
+            show_models(summaries)
+
+
+@app.command()
+def compare(
+    context: Context, first: ModelId, second: ModelId, store: OwnStorePath = None, device: Device = None
+) -> None:
+    """Score two models on today's labels of the validation films that neither was trained on."""
+    from movielights.cli.show import show_comparison
+    from storage.models import model_named
+    from storage.store import Store
+    from tasks import promotion
+    from tasks.settings import settings_of
+
+    opened = Store.open(store or context.obj)
+    both = [model_named(opened, name) for name in (first, second)]
+    try:
+        scores = promotion.compare(opened, both, settings_of(opened, device=device).device)
+    except promotion.IncomparableError as error:
+        raise UsageError(f"The models cannot be compared, as {error}.") from error
+    show_comparison([model.model_id for model in both], scores)
+
+
+@app.command()
+def pin(context: Context, model_id: ModelId, store: OwnStorePath = None, device: Device = None) -> None:
+    """Put a model in use, and keep it there whatever is trained later."""
+    from storage.models import model_named
+    from storage.store import Store
+    from tasks.settings import settings_of
+    from tasks.training import predictions_left, store_predictions
+
+    opened = Store.open(store or context.obj)
+    model, chosen = model_named(opened, model_id), settings_of(opened, device=device).device
+    with opened.writing():
+        if model.card["encoders"] != opened.manifest()["encoders"]:
+            raise UsageError(f"Model {model.model_id} needs features from other encoders than the store's.")
+        model.put_in_use(pinned=True)
+        store_predictions(opened, model, predictions_left(opened, model), chosen)
+    print(f"Model {model.model_id} is in use, and pinned.")
+
+
+@app.command()
+def unpin(context: Context, store: OwnStorePath = None) -> None:
+    """Let the next model that is no worse replace the one in use."""
+    from storage.models import model_in_use
+    from storage.store import Store
+
+    opened = Store.open(store or context.obj)
+    with opened.writing():
+        (model := model_in_use(opened)).put_in_use(pinned=False)
+    print(f"Model {model.model_id} stays in use until one that is no worse is trained.")

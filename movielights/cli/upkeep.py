@@ -1,0 +1,46 @@
+"""The commands that look after a store: what it holds, and what it need not."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from movielights.cli.options import DEFAULT_STORE, Json, StorePath
+
+app = Typer()
+
+
+@app.command()
+def status(store: StorePath = DEFAULT_STORE, as_json: Json = False) -> None:
+    """Say what the store holds, what is waiting, and what needs attention."""
+    from movielights.cli.show import show_status
+    from storage.store import Store
+    from tasks.status import read_status
+
+    found = read_status(Store.open(store))
+    if as_json:
+        print(found.model_dump_json(indent=2))
+    else:
+        show_status(found)
+
+
+@app.command()
+def prune(
+    titles: Annotated[
+        list[str] | None, Argument(metavar="[TITLE]...", help="Films to remove; by default all that left the library.")
+    ] = None,
+    store: StorePath = DEFAULT_STORE,
+    yes: Annotated[bool, Option("--yes", help="Remove them. Without this, they are only listed.")] = False,
+) -> None:
+    """Remove videos' features from the store. People's labels stay."""
+    from contextlib import nullcontext
+
+    from movielights.cli.show import show_pruning
+    from storage.store import Store
+    from tasks import pruning
+
+    opened = Store.open(store)
+    with opened.writing() if yes else nullcontext():
+        videos = pruning.find_prunable(opened, titles or ())
+        if yes:
+            pruning.prune(opened, videos)
+    show_pruning(videos, removed=yes)

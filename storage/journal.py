@@ -1,0 +1,44 @@
+"""What the last builds and re-labellings found, kept in the store as `journal.json`."""
+
+from pydantic import BaseModel
+
+from storage.store import Store
+
+
+class Run(BaseModel):
+    flow: str
+    finished: str
+
+
+class Labelled(BaseModel):
+    """A movie's labels in brief."""
+
+    title: str
+    positives: int
+    digest: str
+
+
+class Journal(BaseModel):
+    """`failed`, `waiting` and `skipped` give a reason by path, as of the last run that got to its end.
+
+    `refused` has the videos that proved bad in decoding, with a digest of what was tried. `labels` are those that
+    training last took into account. `stopped_by` is the error that ended the last run early, if one did.
+    """
+
+    last_good_run: Run | None = None
+    stopped_by: str | None = None
+    failed: dict[str, str] = {}
+    waiting: dict[str, str] = {}
+    skipped: dict[str, str] = {}
+    refused: dict[str, str] = {}
+    labels: dict[str, Labelled] = {}
+
+
+def read_journal(store: Store) -> Journal:
+    file = store.path / "journal.json"
+    return Journal.model_validate_json(file.read_bytes()) if file.exists() else Journal()
+
+
+def note(store: Store, **facts: object) -> None:
+    """Change some of the journal's fields."""
+    store.write_json(store.path / "journal.json", read_journal(store).model_copy(update=facts).model_dump())
