@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import torch
 
-from clc_model.config import Config
+from clc_model.config import MIN_BATCHES, Config
 from clc_model.inputs import Shots, Widths, prepare, windows
 from clc_model.video import Video
 
 POOL_SHOTS = 16_000  # held at once: 160 MB of CLIP and PANN features
-MIN_BATCHES = 16  # in an epoch, so that a small library is learned in as few epochs as a large one
 MIN_CROP_SHOTS = 8
 
 
@@ -35,6 +35,14 @@ def epoch_batches(
     elif small_library:
         size = max(1, min(size, len(pool) // MIN_BATCHES))
     yield from _deal(pool, size, config, generator)
+
+
+def clean_batches(
+    videos: Sequence[Video], widths: Widths, config: Config, generator: torch.Generator
+) -> Iterator[list[Shots]]:
+    """The few clean windows that join each noisy batch, without end."""
+    while True:
+        yield from epoch_batches(videos, widths, replace(config, batch_windows=config.clean_windows), generator)
 
 
 def crop(run: Shots, most_shots: int, generator: torch.Generator) -> Shots:

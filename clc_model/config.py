@@ -3,13 +3,49 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
+MIN_BATCHES = 16  # in an epoch, so that a small library is learned in as few epochs as a large one
+
 
 @dataclass(frozen=True, kw_only=True)
-class Config:
-    """Every field is a JSON scalar. The defaults are the `default` preset; docs/model.md explains each."""
+class Schedule:
+    """What the training loop needs to know, whichever network it trains."""
 
     seed: int = 0
     epochs: int = 10
+    optimiser: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: float = 0.001
+    weight_decay: float = 0.1
+    averaging: float = 0.995
+
+    def __post_init__(self) -> None:
+        for name, kind in get_type_hints(type(self)).items():
+            if get_origin(kind) is Literal:
+                self._expect(name, getattr(self, name) in get_args(kind), f"one of {get_args(kind)}")
+        self._expect_positive("epochs", "learning_rate")
+        self._expect_not_negative("seed", "weight_decay")
+        self._expect_share("averaging")
+
+    def _expect_positive(self, *names: str) -> None:
+        for name in names:
+            self._expect(name, getattr(self, name) is None or getattr(self, name) > 0, "more than 0")
+
+    def _expect_not_negative(self, *names: str) -> None:
+        for name in names:
+            self._expect(name, getattr(self, name) >= 0, "0 or more")
+
+    def _expect_share(self, name: str) -> None:
+        self._expect(name, 0 <= getattr(self, name) < 1, "a number in [0, 1)")
+
+    def _expect(self, name: str, holds: bool, expected: str) -> None:
+        if not holds:
+            raise ValueError(f"{name}: expected {expected}, got {getattr(self, name)!r}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Schedule):
+    """Every field is a JSON scalar. The defaults are the `default` preset; docs/model.md explains each."""
+
+    batch_windows: int = 8
 
     centre: bool = True
     position: bool = True
@@ -29,38 +65,20 @@ class Config:
     per_class: bool = True
     consistency: float = 0.1
 
-    optimiser: Literal["adamw", "sgd"] = "adamw"
-    learning_rate: float = 0.001
-    weight_decay: float = 0.1
-    batch_windows: int = 8
-    averaging: float = 0.995
+    noise_learning: bool = False
+    clean_windows: int = 2
+    alpha: float = 1.0
 
     median_radius: int = 4
     shots_per_radius: int | None = 30
 
     def __post_init__(self) -> None:
-        for name, kind in get_type_hints(Config).items():
-            if get_origin(kind) is Literal:
-                self._expect(name, getattr(self, name) in get_args(kind), f"one of {get_args(kind)}")
-        for name in (
-            "epochs",
-            "batch_windows",
-            "learning_rate",
-            "window_shots",
-            "crop_shots",
-            "shots_per_radius",
-        ):
-            self._expect(name, getattr(self, name) is None or getattr(self, name) > 0, "more than 0")
-        for name in ("seed", "audio_gain", "consistency", "weight_decay", "median_radius"):
-            self._expect(name, getattr(self, name) >= 0, "0 or more")
-        for name in ("dropout", "averaging"):
-            self._expect(name, 0 <= getattr(self, name) < 1, "a number in [0, 1)")
+        super().__post_init__()
+        self._expect_positive("batch_windows", "clean_windows", "window_shots", "crop_shots", "shots_per_radius")
+        self._expect_not_negative("audio_gain", "consistency", "alpha", "median_radius")
+        self._expect_share("dropout")
         self._expect("clean_share", 0 < self.clean_share <= 1, "a number in (0, 1]")
         self._expect("width", self.width > 0 and self.width % 2 == 0, "an even number above 0")
-
-    def _expect(self, name: str, holds: bool, expected: str) -> None:
-        if not holds:
-            raise ValueError(f"{name}: expected {expected}, got {getattr(self, name)!r}")
 
 
 PRESETS: dict[str, Config] = {

@@ -21,6 +21,20 @@ class BiLSTM(nn.Module):
         return torch.cat([self.forwards(x)[0], backwards.gather(1, mirror.expand_as(backwards))], dim=-1)
 
 
+class Heads(nn.Linear):
+    """Noise learning's residual structure: a clean head, and a second that explains how noisy labels differ."""
+
+    def __init__(self, inputs: int, outputs: int, *, residual: bool = True) -> None:
+        super().__init__(inputs, outputs)
+        if residual:
+            self.residual = nn.Linear(inputs, outputs)
+
+    def forward(self, x: Tensor, noisy: Tensor | None = None) -> Tensor:
+        """The clean head's logits, plus the second head's where the mask `noisy` is true."""
+        clean = super().forward(x)
+        return clean if noisy is None else clean + noisy * self.residual(x)
+
+
 def dropout(x: Tensor, rate: float, generator: torch.Generator | None) -> Tensor:
     """Drop the same channels from all shots of a run. Without a generator, as when scoring, drop none."""
     if generator is None or rate == 0:
@@ -30,9 +44,12 @@ def dropout(x: Tensor, rate: float, generator: torch.Generator | None) -> Tensor
 
 
 def initialise(network: nn.Module, generator: torch.Generator) -> None:
-    """Fill the weights from the distributions that torch's own layers start with."""
-    for layer in network.modules():
-        if isinstance(layer, nn.Linear | nn.LSTM):
+    """Fill the layers' weights from the distributions that torch's own start with. Residual heads start at zero."""
+    for name, layer in network.named_modules():
+        if name.endswith(".residual") or not isinstance(layer, nn.Linear | nn.LSTM):
+            for weights in layer.parameters(recurse=False):
+                nn.init.zeros_(weights)
+        else:
             bound = (layer.in_features if isinstance(layer, nn.Linear) else layer.hidden_size) ** -0.5
-            for weights in layer.parameters():
+            for weights in layer.parameters(recurse=False):
                 nn.init.uniform_(weights, -bound, bound, generator=generator)

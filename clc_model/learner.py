@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
-from clc_model.config import Config
+from clc_model.config import Schedule
 
 MAX_GRADIENT_NORM = 5.0
 
@@ -17,7 +17,7 @@ Batch = TypeVar("Batch")
 class Learner:
     """Knows nothing of CLC: it minimises the sum of whatever named losses it is given."""
 
-    def __init__(self, network: nn.Module, config: Config, device: torch.device) -> None:
+    def __init__(self, network: nn.Module, config: Schedule, device: torch.device) -> None:
         self.average = copy.deepcopy(network).to(device).requires_grad_(False)
         self.network = network.to(device)
         self.config, self.device = config, device

@@ -17,14 +17,14 @@ def fit(
     learner: Learner,
     run_epoch: Callable[[], Curve],
     *,
-    select_by: str,
-    fingerprint: str,
+    select_by: str | None = None,
+    fingerprint: str = "",
     checkpoint: Path | None = None,
     on_epoch: Callable[[Curve], None] | None = None,
 ) -> tuple[list[Curve], int]:
     """Run the epochs, leave the chosen one's weights in `learner.average`, and give the curves and its number.
 
-    The last epoch with the highest `select_by` is chosen; the last of all if that is None.
+    The last epoch with the highest `select_by` is chosen; the last of all if there is no such figure.
     A checkpoint is used only if it has this `fingerprint` of the data and settings.
     """
     state = _resume(checkpoint, fingerprint)
@@ -35,7 +35,7 @@ def fit(
     curves = state["curves"]
     for epoch in range(len(curves) + 1, learner.config.epochs + 1):
         curves.append({"epoch": epoch} | run_epoch())
-        merit = curves[-1][select_by]
+        merit = curves[-1].get(select_by)
         if merit is None or merit >= max(curve[select_by] for curve in curves):
             state |= {"epoch": epoch, "weights": copy.deepcopy(learner.average.state_dict())}
         if checkpoint:

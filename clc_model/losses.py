@@ -1,5 +1,7 @@
 """Equations 10 to 15, and the robust losses of Table 2. Each takes logits and gives a loss per shot."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 
@@ -57,3 +59,11 @@ def objective(logits: Logits, shots: Shots, config: Config) -> dict[str, Tensor]
         "visual": mean_over(visual, shots.rated),
         "audio": mean_over(audio, shots.rated & shots.heard),
     }
+
+
+def noise_objective(logits: Logits, shots: Shots, noisy_runs: int, config: Config) -> dict[str, Tensor]:
+    """Noise learning's equation 4, for a batch whose first `noisy_runs` are noisy. Only those are cleaned."""
+    first, rest = slice(noisy_runs), slice(noisy_runs, None)
+    noisy = objective(logits.cut(first), shots.cut(first), config)
+    clean = objective(logits.cut(rest), shots.cut(rest), replace(config, clean_share=1.0))
+    return {name: clean[name] + config.alpha * noisy[name] for name in clean}

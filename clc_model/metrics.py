@@ -1,16 +1,18 @@
-"""Average precision as YouTube Highlights results are published, and how sure a mean of it is."""
+"""Average precision as YouTube Highlights and YouTube-8M results are published, and how sure a mean of it is."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from clc_model.video import UNRATED
 
+TOP_SEGMENTS = 100_000
 
-def average_precision(scores: ArrayLike, labels: ArrayLike) -> float:
+
+def average_precision(scores: ArrayLike, labels: ArrayLike, *, trapezoid: bool = True) -> float:
     """Trapezoidal AP in [0, 1] over the rated shots; NaN if none of them is positive.
 
     With P(i) the precision at rank i and P(0) = 1, it is the mean over positives of (P(i-1) + P(i)) / 2.
-    Tied scores give the exact mean over all their orders.
+    Without `trapezoid` it is the mean of P(i). Tied scores give the exact mean over all their orders.
     """
     scores, labels = np.asarray(scores, dtype=np.float64), np.asarray(labels)
     if scores.ndim != 1 or scores.shape != labels.shape:
@@ -32,12 +34,36 @@ def average_precision(scores: ArrayLike, labels: ArrayLike) -> float:
     expected_hits_above = hits_above + (above - first) * (hit - 1) / np.maximum(size - 1, 1)
     before = np.where(above > 0, expected_hits_above / np.maximum(above, 1), 1.0)
     after = (expected_hits_above + 1) / (above + 1)
-    return float(np.sum(hit / size * (before + after) / 2) / positive.sum())
+    return float(np.sum(hit / size * ((before + after) / 2 if trapezoid else after)) / positive.sum())
 
 
 def chance_average_precision(labels: ArrayLike) -> float:
     """The mean AP of all orders of the shots."""
     return average_precision(np.zeros(np.shape(labels)), labels)
+
+
+def average_precision_at_k(scores: NDArray[np.floating], labels: NDArray[np.int8], k: int = TOP_SEGMENTS) -> float:
+    """One class's term of MAP@K, noise learning's equation 1; NaN if no segment is positive.
+
+    Keep the first `k` predictions, drop the unrated, and divide the sum of the precision at each positive by the
+    number of all positives. A score of -inf is no prediction.
+    """
+    first = np.argsort(-scores, kind="stable")[:k]
+    first = first[scores[first] != -np.inf]
+    found, positives = (labels[first] == 1).sum(), (labels == 1).sum()
+    if not found:
+        return 0.0 if positives else float("nan")
+    return float(average_precision(scores[first], labels[first], trapezoid=False) * found / positives)
+
+
+def map_at_k(scores: NDArray[np.floating], labels: NDArray[np.int8], k: int = TOP_SEGMENTS) -> float:
+    """MAP@K in [0, 1] of (segments, classes) arrays, over the classes that have a positive."""
+    return float(np.nanmean([average_precision_at_k(*column, k) for column in zip(scores.T, labels.T, strict=True)]))
+
+
+def chance_map(labels: NDArray[np.int8]) -> float:
+    """The mean MAP of all orders of the segments."""
+    return map_at_k(np.zeros(labels.shape), labels, len(labels))
 
 
 def bootstrap_interval(values: ArrayLike) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from clc_model.config import Config
 from clc_model.inputs import POSITION_WIDTH, Shots, Widths
-from clc_model.layers import BiLSTM, dropout, initialise
+from clc_model.layers import BiLSTM, Heads, dropout, initialise
 from clc_model.propagation import CrossPropagation
 
 
@@ -17,6 +17,9 @@ class Logits(NamedTuple):
     joint: Tensor
     visual: Tensor | None = None
     audio: Tensor | None = None
+
+    def cut(self, runs: slice) -> "Logits":
+        return Logits(self.joint[runs], *(branch[runs] for branch in self[1:] if branch is not None))
 
 
 def projection(inputs: int, width: int) -> nn.Module:
@@ -55,13 +58,13 @@ class Body(nn.Module):
 class Branch(nn.Module):
     """Equation 9: the temporal model G, giving a logit for each shot."""
 
-    def __init__(self, inputs: int, width: int) -> None:
+    def __init__(self, inputs: int, config: Config) -> None:
         super().__init__()
-        self.temporal = BiLSTM(inputs, width)
-        self.head = nn.Linear(width, 1)
+        self.temporal = BiLSTM(inputs, config.width)
+        self.head = Heads(config.width, 1, residual=config.noise_learning)
 
-    def forward(self, x: Tensor, present: Tensor) -> Tensor:
-        return self.head(self.temporal(x, present)).squeeze(-1).float()
+    def forward(self, x: Tensor, present: Tensor, noisy: Tensor | None) -> Tensor:
+        return self.head(self.temporal(x, present), noisy).squeeze(-1).float()
 
 
 class Network(nn.Module):
@@ -70,16 +73,23 @@ class Network(nn.Module):
         self.widths, self.config = widths, config
         with torch.device("meta"):  # layers built on a real device would draw from the global generator
             self.body = Body(widths, config)
-            self.joint = Branch(2 * config.width, config.width)
+            self.joint = Branch(2 * config.width, config)
             if config.cleaning:
-                self.visual, self.audio = (Branch(config.width, config.width) for _ in range(2))
+                self.visual, self.audio = (Branch(config.width, config) for _ in range(2))
         self.to_empty(device="cpu")
         initialise(self, torch.Generator().manual_seed(config.seed))
 
-    def forward(self, shots: Shots, generator: torch.Generator | None = None, *, joint_only: bool = False) -> Logits:
-        """`generator` drives dropout; leave it out to score."""
+    def forward(
+        self,
+        shots: Shots,
+        generator: torch.Generator | None = None,
+        *,
+        joint_only: bool = False,
+        noisy: Tensor | None = None,
+    ) -> Logits:
+        """`generator` drives dropout, and `noisy` (B, 1, 1) marks runs for the residual heads. Omit both to score."""
         visual, audio = self.body(shots, generator)
-        joint = self.joint(torch.cat([visual, self.config.audio_gain * audio], dim=-1), shots.present)
+        joint = self.joint(torch.cat([visual, self.config.audio_gain * audio], dim=-1), shots.present, noisy)
         if joint_only or not self.config.cleaning:
             return Logits(joint)
-        return Logits(joint, self.visual(visual, shots.present), self.audio(audio, shots.present))
+        return Logits(joint, self.visual(visual, shots.present, noisy), self.audio(audio, shots.present, noisy))

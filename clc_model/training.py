@@ -9,13 +9,13 @@ from typing import cast
 import numpy as np
 import torch
 
-from clc_model.batches import epoch_batches
+from clc_model.batches import clean_batches, epoch_batches
 from clc_model.config import Config
 from clc_model.detector import Detector
 from clc_model.inputs import Shots, Widths, pad
 from clc_model.learner import Learner
 from clc_model.loop import Curve, fit
-from clc_model.losses import objective
+from clc_model.losses import noise_objective, objective
 from clc_model.metrics import average_precision
 from clc_model.network import Network
 from clc_model.video import UNRATED, Video
@@ -35,6 +35,7 @@ def train(
     validation: Sequence[Video],
     config: Config,
     *,
+    clean: Sequence[Video] = (),
     device: str = "cpu",
     checkpoint: Path | None = None,
     on_epoch: Callable[..., None] | None = None,
@@ -42,12 +43,18 @@ def train(
 ) -> Trained:
     """Train, and keep the epoch with the best mAP on `validation`; with no positive there, the last.
 
+    With `config.noise_learning`, the labels of `training` are the noisy ones and `clean` has the verified ones.
     Videos are read one at a time, once an epoch. `checkpoint` is written after each epoch, and resumed from
     if it was made from the same videos and settings (`epochs` may have grown).
     `on_epoch` gets each new entry of the curves.
     `observe` adds its own measurements to that entry, and has no say in the training.
     """
+    if config.noise_learning != bool(len(clean)):
+        raise ValueError(f"expected clean videos with noise learning and none without, got {len(clean)}")
     widths, digest = _survey(training)
+    if config.noise_learning:
+        clean_widths, clean_digest = _survey(clean)
+        widths, digest = replace(widths, audio=widths.audio or clean_widths.audio), f"{digest} {clean_digest}"
     if checkpoint and len(validation):
         digest += "".join(_digest(video) for video in validation)
     learner = Learner(Network(widths, config), config, torch.device(device))
@@ -57,8 +64,18 @@ def train(
         shots = pad(runs, learner.device)
         return objective(learner.network(shots, learner.generator), shots, config)
 
+    def noise_losses_of(pair: tuple[list[Shots], list[Shots]]) -> dict[str, torch.Tensor]:
+        shots, noisy_runs = pad(pair[0] + pair[1], learner.device), len(pair[0])
+        noisy = torch.arange(len(shots.labels), device=learner.device)[:, None, None] < noisy_runs
+        return noise_objective(learner.network(shots, learner.generator, noisy=noisy), shots, noisy_runs, config)
+
     def run_epoch() -> Curve:
-        losses = learner.learn(epoch_batches(training, widths, config, learner.generator), losses_of)
+        batches = epoch_batches(training, widths, config, learner.generator)
+        if config.noise_learning:
+            pairs = zip(batches, clean_batches(clean, widths, config, learner.generator), strict=False)
+            losses = learner.learn(pairs, noise_losses_of)
+        else:
+            losses = learner.learn(batches, losses_of)
         return {
             "loss": sum(losses.values()),
             **{f"{branch}_loss": loss for branch, loss in losses.items()},

@@ -20,6 +20,7 @@ Table = Literal[
     "splits",
     "predictions",
     "tags",
+    "tag_splits",
 ]
 Kind = Literal["movie", "trailer"]
 Role = Literal["train", "validation", "test"]
@@ -69,6 +70,7 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
     | {"score": pa.float32(), "label_quality": pa.float32(), "in_training": _FLAG, "model_id": _TEXT},
     # A segment is five shots that speak for the middle one, so a row has that shot's times.
     "tags": {"video_id": _TEXT} | _INTERVAL | {"tag": _TEXT, "score": pa.float32()},
+    "tag_splits": {"video_id": _TEXT, "film_id": _TEXT, "role": _TEXT},
 }
 SCHEMAS: dict[Table, pa.Schema] = {table: pa.schema(columns) for table, columns in _COLUMNS.items()}
 

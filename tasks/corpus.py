@@ -1,6 +1,6 @@
 """The store's movies as arrays for the models, read only when asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import overload
 
@@ -47,16 +47,21 @@ def best_labels(store: Store, key: str) -> np.ndarray | None:
 
 
 def load_video(store: Store, key: str) -> Video:
+    return _labelled_video(store, key, best_labels(store, key))
+
+
+def _labelled_video(store: Store, key: str, labels: np.ndarray | None) -> Video:
     visual = as_matrix(store.read("visual_features", key, ["embedding"])["embedding"])
     audio = store.read("audio_features", key, ["embedding"])["embedding"]
-    labels = best_labels(store, key)
     unrated = np.full(len(visual), UNRATED, np.int8)
     return Video(visual, as_matrix(audio), audio.is_valid().to_numpy(), unrated if labels is None else labels)
 
 
 class StoredVideos(Sequence[Video]):
-    def __init__(self, store: Store, keys: Sequence[str]) -> None:
-        self._store, self._keys = store, keys
+    def __init__(
+        self, store: Store, keys: Sequence[str], labels_of: Callable[[Store, str], np.ndarray | None] = best_labels
+    ) -> None:
+        self._store, self._keys, self._labels_of = store, keys, labels_of
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -67,5 +72,6 @@ class StoredVideos(Sequence[Video]):
     def __getitem__(self, index: slice) -> "StoredVideos": ...
     def __getitem__(self, index: int | slice) -> "Video | StoredVideos":
         if isinstance(index, slice):
-            return StoredVideos(self._store, self._keys[index])
-        return load_video(self._store, self._keys[index])
+            return StoredVideos(self._store, self._keys[index], self._labels_of)
+        key = self._keys[index]
+        return _labelled_video(self._store, key, self._labels_of(self._store, key))

@@ -18,6 +18,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from clc_model.tagging.config import Attention, Method, Pooling, TagConfig
 from storage.errors import UsageError
 from storage.schemas import Role
 from storage.store import Store
@@ -62,7 +63,16 @@ class Settings(BaseSettings):
     preset: Literal["default", "paper"] = "default"
     epochs: PositiveInt | None = None
     seed: NonNegativeInt = 0
+    noise_learning: bool = False
     skip_ending: float = Field(0.2, ge=0, lt=1)
+
+    tag_pooling: list[Pooling] = Field([TagConfig.pooling], min_length=1)
+    tag_segments: int = Field(TagConfig.segments, ge=1, le=32)
+    tag_attention: Attention = TagConfig.attention
+    tag_epochs: PositiveInt = TagConfig.epochs
+    tag_method: Method = TagConfig.method
+    tag_noisy_per_clean: int = Field(TagConfig.noisy_per_clean, ge=1, le=1000)
+    tag_alpha: float = Field(TagConfig.alpha, ge=0, allow_inf_nan=False)
 
     relabel_cron: str = "0 * * * *"
     dask_scheduler: str | None = None

@@ -12,6 +12,7 @@ from storage.errors import MovieLightsError
 from storage.models import StoredModel
 from storage.store import Recipe, Store, digest
 from tasks.corpus import Movie, StoredVideos, best_labels, load_video, stored_movies
+from tasks.labels import people_labels, trailer_labels
 from tasks.settings import Settings
 
 if TYPE_CHECKING:
@@ -39,12 +40,23 @@ def training_recipe(store: Store, settings: Settings) -> Recipe:
             "There is no film to train on. A film needs a trailer that matches two or more of its shots, "
             "and one with a highlights.csv is kept for testing unless `splits` says otherwise."
         )
-    return {
-        "version": _VERSION,
-        "config": asdict(replace(config, seed=settings.seed, epochs=settings.epochs or config.epochs)),
-        "encoders": encoders,
-        "movies": movies,
+    training = [movie["video_id"] for movie in movies if movie["role"] == "train"]
+    sets = _clean_and_noisy(store, training) if settings.noise_learning else {}
+    config = replace(config, seed=settings.seed, epochs=settings.epochs or config.epochs, noise_learning=bool(sets))
+    return {"version": _VERSION, "config": asdict(config), "encoders": encoders, "movies": movies} | sets
+
+
+def _clean_and_noisy(store: Store, keys: list[str]) -> Recipe:
+    """Noise learning's two sets, as digests of labels by movie. Empty unless there are both."""
+    sets = {
+        name: {key: _hash(labels) for key in keys if (labels := labels_of(store, key)) is not None}
+        for name, labels_of in (("clean", people_labels), ("noisy", trailer_labels))
     }
+    return sets if all(sets.values()) else {}
+
+
+def _hash(labels: np.ndarray) -> str:
+    return hashlib.sha256(labels.tobytes()).hexdigest()[:16]
 
 
 def is_trained(store: Store, recipe: Recipe) -> bool:
@@ -57,7 +69,7 @@ def inputs_of(store: Store, movie: Movie) -> Recipe:
     labels = best_labels(store, movie.video_id)
     return {
         "features": digest(store.recipe("audio_features", movie.video_id)),
-        "labels": None if labels is None else hashlib.sha256(labels.tobytes()).hexdigest()[:16],
+        "labels": None if labels is None else _hash(labels),
     }
 
 
@@ -72,11 +84,13 @@ def train_model(store: Store, recipe: Recipe, device: str, on_epoch: Callable[..
     )
     checkpoint = store.path / ".training-checkpoint"
     config = Config(**recipe["config"])
+    noisy = StoredVideos(store, list(recipe.get("noisy", ())), trailer_labels)
     with training_on(device, config) as chosen:
         trained = train(
-            StoredVideos(store, training),
+            noisy if config.noise_learning else StoredVideos(store, training),
             StoredVideos(store, validation),
             config,
+            clean=StoredVideos(store, list(recipe.get("clean", ())), people_labels),
             device=chosen,
             checkpoint=checkpoint,
             on_epoch=on_epoch,

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from movielights.cli import benchmark, building, delivering, demo, learning, scoring
+from movielights.cli import benchmark, building, delivering, demo, learning, scoring, tagging
 from storage.errors import MovieLightsError, UsageError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 for commands in (demo, building, learning, scoring, delivering):
     app.add_typer(commands.app)
+app.add_typer(tagging.app, name="tag")
 app.add_typer(benchmark.app, name="benchmark")
 
 

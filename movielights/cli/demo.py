@@ -7,6 +7,7 @@ from typer import Argument, Option, Typer
 
 from movielights.cli.building import run_build
 from movielights.cli.options import Device
+from movielights.cli.tagging import run_tagging
 
 app = Typer()
 
@@ -27,3 +28,5 @@ def demo(
     )
     make_library(library)
     run_build(library, store, None, device=device, audio_encoder="logmel")
+    print()
+    run_tagging(store, device)

@@ -1,19 +1,33 @@
 """A small synthetic library: films with scenes, cuts and sound, trailers cut from them, and annotations.
 
 The highlights are the scenes that are on fire. As real trailers do, these miss some and show a quiet moment too.
+The tags are two kinds of weather. Only one training film gives times, and only for fog.
 """
 
 import shutil
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from movielights.demo.footage import RATE, Clip, make_scene, title_card, with_weather, write_video
+from movielights.demo.footage import RATE, Clip, make_scene, pick_weather, title_card, with_weather, write_video
 from storage.errors import UsageError
 from tasks.settings import SETTINGS_FILE
 
-TITLES = ["Amber", "Basalt", "Cobalt", "Dune", "Ember", "Flint", "Garnet", "Heath"]
+TAGS = ("fog", "rain")
+#: Each film's tags, and those of them for which its tags.csv gives times.
+FILMS: dict[str, tuple[Collection[str], Collection[str]]] = {
+    "Amber": (TAGS, TAGS),
+    "Basalt": (TAGS, TAGS),
+    "Cobalt": (TAGS, TAGS),
+    "Dune": (["rain"], []),
+    "Ember": (["fog", "rain"], ["fog"]),
+    "Flint": (["fog"], []),
+    "Garnet": ([], []),
+    "Heath": (["fog", "rain"], []),
+}
 _ANNOTATED = 3
 _SCENES, _HIGHLIGHTS = 10, 3
 _SETTINGS = '# A synthetic library, made by `movielights demo`.\nsynthetic = true\naudio_encoder = "logmel"\n'
@@ -28,18 +42,37 @@ def make_library(library: Path) -> None:
         raise UsageError(f"{library} is not the demo's own. Name another folder for the demo.")
     unfinished = library.with_name(".unfinished-demo-library")
     shutil.rmtree(unfinished, ignore_errors=True)
+
+    def make(seed: int, title: str) -> None:
+        tags, timed = FILMS[title]
+        make_film(unfinished / f"{title} (synthetic)", seed, annotated=seed < _ANNOTATED, tags=tags, timed=timed)
+
     with ThreadPoolExecutor(2) as pool:
-        folders = [unfinished / f"{title} (synthetic)" for title in TITLES]
-        list(pool.map(lambda seed: make_film(folders[seed], seed, annotated=seed < _ANNOTATED), range(len(TITLES))))
+        list(pool.map(make, range(len(FILMS)), FILMS))
     (unfinished / SETTINGS_FILE).write_text(_SETTINGS)
     unfinished.rename(library)
 
 
-def make_film(folder: Path, seed: int, *, scenes: int = _SCENES, annotated: bool = False) -> None:
-    """Write a film, its trailer and, if `annotated`, its true highlights."""
+def make_film(
+    folder: Path,
+    seed: int,
+    *,
+    scenes: int = _SCENES,
+    annotated: bool = False,
+    tags: Collection[str] | None = None,
+    timed: Collection[str] = (),
+) -> None:
+    """Write a film, its trailer and, if `annotated`, its true highlights.
+
+    With `tags`, the film has none of the other `TAGS`, and a tags.csv that gives times for those in `timed`.
+    """
     random = np.random.default_rng(seed)
     exciting = random.permutation(scenes) < max(1, scenes * _HIGHLIGHTS // _SCENES)
-    film = [with_weather(make_scene(random, on_fire), random) for on_fire in exciting]
+    film, weather, absent = [], [], set() if tags is None else set(TAGS) - set(tags)
+    for on_fire in exciting:
+        shots = make_scene(random, on_fire)
+        weather.append(pick_weather(random) - absent)
+        film.append(with_weather(shots, weather[-1], random))
     (folder / "trailers").mkdir(parents=True)
     write_video(folder / f"{folder.name}.mp4", [shot for scene in film for shot in scene])
 
@@ -50,10 +83,15 @@ def make_film(folder: Path, seed: int, *, scenes: int = _SCENES, annotated: bool
     trailer = [title_card("COMING SOON"), *picks, cut_from_the_film, title_card(folder.name)]
     write_video(folder / "trailers" / "trailer.mp4", trailer)
 
+    edges_s = np.cumsum([0, *(sum(len(shot.frames) for shot in scene) / RATE for scene in film)])
+    times = [f"{start_s:.3f},{end_s:.3f}" for start_s, end_s in pairwise(edges_s)]
     if annotated:
-        edges_s = np.cumsum([0, *(sum(len(shot.frames) for shot in scene) / RATE for scene in film)])
-        rows = [f"{edges_s[scene]:.3f},{edges_s[scene + 1]:.3f},synthetic" for scene in np.flatnonzero(exciting)]
+        rows = [f"{times[scene]},synthetic" for scene in np.flatnonzero(exciting)]
         (folder / "highlights.csv").write_text("\n".join(["start,end,annotator", *rows, ""]))
+    if tags is not None:
+        found = [(tag, when) for tag in tags for when, has in zip(times, weather, strict=True) if tag in has]
+        rows = list(dict.fromkeys(f"{tag},{when if tag in timed else ','}" for tag, when in found))
+        (folder / "tags.csv").write_text("\n".join(["tag,start,end", *rows, ""]))
 
 
 def _regrade(clip: Clip) -> Clip:

@@ -1,6 +1,7 @@
 """Synthetic footage: slow pans over painted landscapes, with sound."""
 
 import tempfile
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from imageio_ffmpeg import get_ffmpeg_exe
 from PIL import Image, ImageColor, ImageDraw, ImageFilter, ImageFont
 
 RATE, WIDTH, HEIGHT = 24, 256, 144
+WEATHER = ("night", "fog", "rain", "drums")
 _SAMPLE_RATE = 24_000
 _PER_FRAME = _SAMPLE_RATE // RATE
 _CANVAS = (WIDTH + 24, HEIGHT)
@@ -38,9 +40,13 @@ def make_scene(random: np.random.Generator, on_fire: bool) -> list[Clip]:
     return shots
 
 
-def with_weather(scene: list[Clip], random: np.random.Generator) -> list[Clip]:
+def pick_weather(random: np.random.Generator) -> set[str]:
     """Night, fog, rain and drums, each by chance, so that fire is not the only thing that sets scenes apart."""
-    night, fog, rain, drums = random.random(4) < 0.4
+    return {name for name in WEATHER if random.random() < 0.4}
+
+
+def with_weather(scene: list[Clip], weather: Collection[str], random: np.random.Generator) -> list[Clip]:
+    night, fog, rain, drums = (name in weather for name in WEATHER)
     levels = np.arange(256)[:, None] * ([0.45, 0.55, 0.9] if night else [1, 1, 1])
     levels = (0.55 * levels + 105 if fog else levels).astype(np.uint8)
     clips = []

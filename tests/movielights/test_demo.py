@@ -44,3 +44,10 @@ def test_shuffled_labels_take_the_score_away(demo):
     figures = scores_with_shuffled_labels(demo[0], shuffles=10)
     assert figures["mAP"].mean() < 70  # with the true labels it is near 100
     assert figures["mAP with the test labels shuffled too"].mean() == pytest.approx(figures["chance mAP"][0], abs=5)
+
+
+def test_a_tag_given_only_per_film_is_found_in_films_that_were_not_trained_on(demo):
+    evaluation = json.loads(next(demo[0].path.glob("tag_models/*/evaluation.json")).read_text())
+    [rain] = (score for score in evaluation["per_tag"] if not score["timed_in_training"])
+    assert rain["films"] == 3 and rain["ap"] >= rain["chance"] + 25
+    assert len(demo[0].keys("tags")) == 8 and "film tags only" in demo[1]

@@ -1,0 +1,108 @@
+"""The movies that have a tags.csv: their tags, their roles, and a label for each shot."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from clc_model.video import UNRATED
+from storage.errors import BadFileError
+from storage.schemas import Role
+from storage.store import Store
+from storage.tags import Tags, read_tags
+from storage.timebase import Timebase
+from tasks.catalogue import take_catalogue
+from tasks.corpus import Movie, stored_movies
+from tasks.features import shot_edges_s
+from tasks.labels import verdicts_by_annotator
+from tasks.project import Project, open_project
+from tasks.settings import names
+from tasks.splits import assign_roles
+
+
+@dataclass(frozen=True)
+class TaggedMovie:
+    movie: Movie
+    tags: Tags
+
+    @property
+    def timed(self) -> list[str]:
+        return [tag for tag, intervals in self.tags.items() if intervals]
+
+
+@dataclass
+class TaggedLibrary:
+    """`roles` is by `film_id`. `left_out` and `failed` give a reason for each tags.csv that is not used."""
+
+    movies: list[TaggedMovie] = field(default_factory=list)
+    roles: dict[str, Role] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+
+    def for_testing(self) -> list[TaggedMovie]:
+        return [each for each in self.movies if self.roles.get(each.movie.film_id) == "test"]
+
+    def for_training(self) -> list[TaggedMovie]:
+        return [each for each in self.movies if self.roles.get(each.movie.film_id) != "test"]
+
+
+def project_of(store: Store, **options: Any) -> Project:
+    """The library that the store was built from, with its settings."""
+    return open_project(Path(store.manifest()["library"]), store.path, **options)
+
+
+def read_tagged(project: Project) -> TaggedLibrary:
+    """Read every tags.csv in the library. Nothing is written."""
+    store, catalogue, library = project.store, take_catalogue(project), TaggedLibrary()
+    encoders = store.manifest()["encoders"]
+    stored = {movie.video_id: movie for movie in stored_movies(store) if movie.encoders == encoders}
+    for entry in sorted(catalogue.of_kind("movie"), key=lambda each: each.video_id):
+        if entry.tags and entry.video_id not in stored:
+            library.left_out[str(entry.tags)] = "its film has no features yet; `movielights build` makes them"
+        elif entry.tags:
+            video = catalogue.stored[entry.video_id]
+            timebase = Timebase(video["duration_s"], Fraction(video["frame_rate"]), video["start_timecode"])
+            try:
+                library.movies.append(TaggedMovie(stored[entry.video_id], read_tags(entry.tags, timebase)))
+            except BadFileError as error:
+                library.failed[str(entry.tags)] = str(error)
+    for ours, theirs in ((library.left_out, catalogue.skipped), (library.failed, catalogue.failed)):
+        ours |= {str(path): reason for path, reason in theirs.items() if path.name.lower().endswith("tags.csv")}
+    library.roles = _roles(project, library.movies)
+    return library
+
+
+def _roles(project: Project, movies: list[TaggedMovie]) -> dict[str, Role]:
+    """The settings come first, then a stored role, in which "test" wins. Films with times and no role share out."""
+    stored = [row for table in ("splits", "tag_splits") for row in project.store.read_all(table).to_pylist()]
+    roles = {row["film_id"]: row["role"] for row in sorted(stored, key=lambda row: row["role"] == "test")}
+    for pattern, role in project.settings.splits.items():
+        roles |= {each.movie.film_id: role for each in movies if names(pattern, title=each.movie.title)}
+    return roles | assign_roles(roles, {each.movie.film_id for each in movies if each.timed})
+
+
+def store_roles(store: Store, library: TaggedLibrary) -> None:
+    """Keep the roles that `splits` does not hold, so that films which come later change none of them."""
+    for movie in (each.movie for each in library.movies if each.timed and each.movie.role is None):
+        row = {"video_id": movie.video_id, "film_id": movie.film_id, "role": library.roles[movie.film_id]}
+        if store.recipe("tag_splits", movie.video_id) != row:
+            store.write_rows("tag_splits", movie.video_id, [row], row)
+
+
+def shot_labels(store: Store, tagged: TaggedMovie, tags: list[str]) -> np.ndarray:
+    """(shots, tags) int8. A tag that has times in this movie is there and nowhere else in it; others are unrated.
+
+    An interval marks each shot that it half covers, and always the one at its own middle.
+    """
+    edges_s = shot_edges_s(store, tagged.movie.video_id)
+    labels = np.full((len(edges_s) - 1, len(tags)), UNRATED, np.int8)
+    for column, tag in enumerate(tags):
+        if intervals := tagged.tags.get(tag):
+            verdicts = [(0.0, edges_s[-1], False), *((*interval, True) for interval in intervals)]
+            rows = [{"annotator": tag, "start_s": a, "end_s": b, "highlight": yes} for a, b, yes in verdicts]
+            [labels[:, column]] = verdicts_by_annotator(pa.Table.from_pylist(rows), edges_s)
+            labels[np.searchsorted(edges_s[1:-1], np.mean(intervals, axis=1), side="right"), column] = 1
+    return labels
