@@ -22,6 +22,7 @@ from storage.store import Store
 from tasks.evaluation import Evaluation
 from tasks.progress import progress_bar
 from tasks.statistics import table_one
+from tasks.tagging.results import TagEvaluation
 
 _MOST_ROWS = 500
 _UPDATE_EVERY_S = 2.0
@@ -94,6 +95,14 @@ def publish_scores(evaluation: Evaluation) -> None:
         if score:
             description = f"Model {evaluation.model_id} on held-out films, against labels from {name}{marked}"
             create_image_artifact(charts.scores(score), f"scores-{name}", description)
+
+
+def publish_tag_scores(evaluation: TagEvaluation) -> None:
+    rows = [
+        {"tag": each.tag, "AP": round(each.ap, 1), "chance": round(each.chance, 1), "films": each.films}
+        for each in evaluation.per_tag
+    ]
+    _table("tag-scores", "Tags on held-out films, in percent" + " (synthetic)" * evaluation.synthetic, rows)
 
 
 def _table(key: str, description: str, rows: Sequence[Mapping[str, Any]]) -> None:

@@ -27,7 +27,7 @@ def run_stage(stage: Stage, plan: Plan, jobs: list[Job], *more: object, readers:
             show(share)
 
         with supervised(plan.project.settings.decoder_timeout_s, stopping.is_set):
-            state = stage(plan, job, *more, *([on_progress] if readers else []), return_state=True)
+            state: Any = stage(plan, job, *more, *([on_progress] if readers else []), return_state=True)
         if not state.is_completed():
             errors[job.entry.video_id] = error = _as_files_fault(state.result(raise_on_failure=False))
             say(f"{job.entry.path}: {error}")

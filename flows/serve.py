@@ -17,7 +17,8 @@ from prefect.types.entrypoint import EntrypointType
 from flows.build import build_movielights
 from flows.evaluate import evaluate_clc
 from flows.relabel import relabel_movielights
-from flows.server import check_server, running_server  # noqa: F401
+from flows.server import running_server
+from flows.tagging import tag_segments
 from flows.train import train_clc
 from storage.errors import UsageError
 from tasks.project import Project
@@ -35,6 +36,7 @@ def serve(project: Project, port: int, on_ready: Callable[[str, list[str]], None
         relabel_movielights: library | store | options,
         train_clc: store,
         evaluate_clc: store,
+        tag_segments: store,
     }
     schedules = {relabel_movielights: _schedules(project.settings.relabel_cron)}
     # A run imports from its working folder first, where a user's tasks.py or flows.py would hide ours.

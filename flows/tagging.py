@@ -6,11 +6,11 @@ from pathlib import Path
 from prefect import flow
 
 from clc_model.tagging.config import Attention, Method, Pooling
+from flows import artifacts
 from flows.stages import say, step
 from storage.errors import MovieLightsError
+from storage.models import StoredTagModel, tag_model_in_use
 from storage.store import Recipe, Store, digest
-from storage.tag_models import StoredTagModel, tag_model_in_use
-from tasks.progress import progress_bar
 from tasks.settings import settings_of
 from tasks.tagging import training
 from tasks.tagging.films import TaggedLibrary, project_of, read_tagged, store_roles
@@ -88,8 +88,8 @@ def tag_segments(
         model.put_in_use()
         tagged = _tag_missing(opened, model, settings.device)
         evaluation = evaluate_tags(opened, model, library)
-        if model.read("evaluation") != (figures := evaluation.model_dump(mode="json")):
-            model.write("evaluation", figures)
+        model.write("evaluation", evaluation.model_dump(mode="json"))
+    artifacts.publish_tag_scores(evaluation)
     report = TagReport(model, tagged, is_new, training.unlearnable_tags(library, settings), evaluation)
     if library.failed:
         raise TaggingFailedError(report, library.failed)
@@ -99,8 +99,8 @@ def tag_segments(
 @step(name="train tags", task_run_name="train tags")
 def _train(store: Store, library: TaggedLibrary, recipe: Recipe, device: str) -> None:
     videos = len(recipe["movies"])
-    say(f"Learning tags: {videos} video{'s' * (videos > 1)}")
-    with progress_bar(training.epochs_in(recipe)) as advance:
+    say(heading := f"Learning tags: {videos} video{'s' * (videos > 1)}")
+    with artifacts.progress(heading, training.epochs_in(recipe)) as advance:
         training.train_tagger(store, library, recipe, device, lambda: advance(1))
 
 

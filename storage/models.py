@@ -1,4 +1,4 @@
-"""The trained models in a store. Each is a folder, `models/<model_id>/`, that appears whole or not at all."""
+"""The trained models in a store. Each is a folder that appears whole or not at all."""
 
 import json
 from collections.abc import Callable
@@ -13,12 +13,14 @@ from storage.store import Store
 _WEIGHTS = "weights.safetensors"
 
 
-class StoredModel:
+class _ModelFolder:
     """`card` says what the model was trained on: its settings, encoders, films and labels."""
+
+    _PARENT: str
 
     def __init__(self, store: Store, model_id: str) -> None:
         self.model_id = model_id
-        self.folder = store.path / "models" / model_id
+        self.folder = store.path / self._PARENT / model_id
         self.weights = self.folder / _WEIGHTS
         self._store = store
 
@@ -34,8 +36,11 @@ class StoredModel:
         file = self.folder / f"{name}.json"
         return json.loads(file.read_bytes()) if file.exists() else {}
 
-    def write(self, name: str, content: dict[str, Any]) -> None:
-        self._store.write_json(self.folder / f"{name}.json", content)
+    def write(self, name: str, content: dict[str, Any]) -> bool:
+        """Whether that changed the file."""
+        if has_changed := content != self.read(name):
+            self._store.write_json(self.folder / f"{name}.json", content)
+        return has_changed
 
     def create(self, save_weights: Callable[[Path], None], **documents: dict[str, Any]) -> None:
         with self._store.staged(self.folder) as staged:
@@ -44,17 +49,39 @@ class StoredModel:
             for name, content in documents.items():
                 (staged / f"{name}.json").write_text(json.dumps(content, indent=2) + "\n")
 
+    def seen(self, role: Role | None = None) -> set[str]:
+        """The ids of the videos and films that it was trained or selected on, or that had one `role` in that.
+
+        They include those videos' films today, since two films become one when they prove to be the same.
+        """
+        movies = [movie for movie in self.card["movies"] if role in (None, movie["role"])]
+        seen = {movie[name] for movie in movies for name in ("film_id", "video_id")}
+        videos = self._store.read_all("videos", ["video_id", "film_id"]).to_pylist()
+        return seen | {row["film_id"] for row in videos if row["video_id"] in seen}
+
+
+class StoredTagModel(_ModelFolder):
+    _PARENT = "tag_models"
+
+    def put_in_use(self) -> None:
+        """The rows in `tags` of the model before it go first."""
+        if self._store.manifest().get("tag_model_id") != self.model_id:
+            for key in self._store.keys("tags"):
+                self._store.remove("tags", key)
+            self._store.remember(tag_model_id=self.model_id)
+
+
+class StoredModel(_ModelFolder):
+    """A highlight detector."""
+
+    _PARENT = "models"
+
     def put_in_use(self, *, pinned: bool = False) -> None:
         """The predictions of the model before it go first."""
         if self._store.manifest().get("model_id") != self.model_id:
             for key in self._store.keys("predictions"):
                 self._store.remove("predictions", key)
         self._store.remember(model_id=self.model_id, pinned=pinned)
-
-    def seen(self, *roles: Role) -> set[str]:
-        """The ids of the films, and of their videos, that had these roles in its training."""
-        movies = (movie for movie in self.card["movies"] if movie["role"] in roles)
-        return {movie[name] for movie in movies for name in ("film_id", "video_id")}
 
     def summary(self) -> dict[str, Any]:
         """`validation_map` is in percent, on the validation films and labels of its own day."""
@@ -92,3 +119,9 @@ def model_in_use(store: Store) -> StoredModel:
     if not (model_id := store.manifest().get("model_id")):
         raise MovieLightsError(f"{store.path} has no trained model yet. Run `movielights train`.")
     return StoredModel(store, model_id)
+
+
+def tag_model_in_use(store: Store) -> StoredTagModel:
+    if not (model_id := store.manifest().get("tag_model_id")):
+        raise MovieLightsError(f"{store.path} has no tag model yet. Run `movielights tag train`.")
+    return StoredTagModel(store, model_id)

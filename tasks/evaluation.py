@@ -72,8 +72,7 @@ class _Shots:
 
 def evaluate(store: Store, model: StoredModel, set_aside: Mapping[Path, str] | None = None) -> Evaluation:
     """Score the model's stored predictions."""
-    card, movies = model.card, stored_movies(store)
-    seen = seen_by(store, model)
+    card, seen, movies = model.card, model.seen(), stored_movies(store)
     tests = [movie for movie in movies if movie.role == "test"]
     films: dict[str, list[Movie]] = {}
     left_out = {}
@@ -106,13 +105,6 @@ def evaluate(store: Store, model: StoredModel, set_aside: Mapping[Path, str] | N
         no_score_because=None if scored else reason,
         synthetic=store.manifest().get("synthetic", False),
     )
-
-
-def seen_by(store: Store, model: StoredModel) -> set[str]:
-    """The ids of the videos and films that a model was trained or selected on, and of those videos' films today."""
-    seen = {movie[name] for movie in model.card["movies"] for name in ("film_id", "video_id")}
-    videos = store.read_all("videos", ["video_id", "film_id"]).to_pylist()
-    return seen | {row["film_id"] for row in videos if row["video_id"] in seen}
 
 
 def _score(

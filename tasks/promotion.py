@@ -92,6 +92,6 @@ def _decide(store: Store, model: StoredModel, device: str) -> Decision:
 
 def _seen_test_film(store: Store) -> str | None:
     """The title of a test film that the model in use cannot be scored on."""
-    seen = StoredModel(store, store.manifest()["model_id"]).seen("train", "validation")
+    seen = StoredModel(store, store.manifest()["model_id"]).seen()
     tests = (movie for movie in stored_movies(store) if movie.role == "test")
     return next((movie.title for movie in tests if seen & {movie.film_id, movie.video_id}), None)

@@ -59,11 +59,6 @@ def _hash(labels: np.ndarray) -> str:
     return hashlib.sha256(labels.tobytes()).hexdigest()[:16]
 
 
-def is_trained(store: Store, recipe: Recipe) -> bool:
-    """Whether the model in use is the one that this recipe makes."""
-    return store.manifest().get("model_id") == digest(recipe)
-
-
 def inputs_of(store: Store, movie: Movie) -> Recipe:
     """Digests of a movie's features and of its labels. The recipe of the sound includes that of the pictures."""
     labels = best_labels(store, movie.video_id)
@@ -115,8 +110,7 @@ def load_detector(model: StoredModel, device: str) -> "Detector":
 
 def predictions_left(store: Store, model: StoredModel) -> dict[str, Recipe]:
     """The recipe of each movie that the model can score and has not."""
-    card = model.card
-    seen = {movie["film_id"] for movie in card["movies"] if movie["role"] == "train"}
+    card, seen = model.card, model.seen("train")
     recipes = {
         movie.video_id: {"model_id": model.model_id, "in_training": movie.film_id in seen} | inputs_of(store, movie)
         for movie in stored_movies(store)

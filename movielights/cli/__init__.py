@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from movielights.cli import benchmark, building, delivering, demo, learning, scoring, tagging
+from movielights.cli import benchmark, building, delivering, demo, learning, models, scoring, tagging, upkeep
 from storage.errors import MovieLightsError, UsageError
 
 app = typer.Typer(
@@ -15,8 +15,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, building, learning, scoring, delivering):
+for commands in (demo, building, learning, scoring, delivering, upkeep):
     app.add_typer(commands.app)
+app.add_typer(models.app, name="models")
 app.add_typer(tagging.app, name="tag")
 app.add_typer(benchmark.app, name="benchmark")
 

@@ -8,23 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option, Typer
 
-from movielights.cli import upkeep
-from movielights.cli.options import (
-    DEFAULT_STORE,
-    AudioEncoder,
-    Device,
-    Library,
-    Overlay,
-    Readers,
-    StorePath,
-)
+from movielights.cli.options import DEFAULT_STORE, AudioEncoder, Device, Library, Overlay, Readers, StorePath
 
 if TYPE_CHECKING:
     from flows.update import BuildReport
     from storage.store import Store
 
 app = Typer()
-app.add_typer(upkeep.app)
 
 
 @app.command()

@@ -4,11 +4,9 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from movielights.cli import models
 from movielights.cli.options import DEFAULT_STORE, Device, Preset, StorePath
 
 app = Typer()
-app.add_typer(models.app, name="models")
 
 
 @app.command()

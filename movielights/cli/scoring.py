@@ -23,7 +23,7 @@ def evaluate(store: StorePath = DEFAULT_STORE, device: Device = None, as_json: J
     model, found = model_in_use(opened), rescan(opened)
     if found.has_news or predictions_left(opened, model):
         from flows.evaluate import evaluate_clc
-        from flows.serve import check_server
+        from flows.server import check_server
 
         check_server()
         evaluation = evaluate_clc(opened.path, device)

@@ -37,9 +37,9 @@ def show_plan(plan: "Plan") -> None:
         )
         annotated = f", with {entry.highlights.name}" if entry.highlights else ""
         console.print(f"  {entry.kind:<7} {entry.path.name}{annotated}: {work}")
-    _list("Skipped", catalogue.skipped)
-    _list("Waiting", catalogue.waiting)
-    _list("Cannot be read", catalogue.failed)
+    show_reasons("Skipped", catalogue.skipped)
+    show_reasons("Waiting", catalogue.waiting)
+    show_reasons("Cannot be read", catalogue.failed)
     for remark in catalogue.idle_settings:
         console.print(remark)
     films = len({entry.film_id for entry in catalogue.of_kind("movie")})
@@ -81,9 +81,9 @@ def show_status(status: "Status", most: int | None = None) -> None:
         console.print(f"{name:<11}{text}")
     if status.stopped_by:
         console.print(f"\nThe last run stopped: {status.stopped_by}")
-    _list("Waiting", status.waiting, most)
-    _list("Needs attention", status.attention, most)
-    _list("Failed", status.failed)
+    show_reasons("Waiting", status.waiting, most)
+    show_reasons("Needs attention", status.attention, most)
+    show_reasons("Failed", status.failed)
 
 
 def show_evaluation(evaluation: "Evaluation", *, per_film: bool) -> None:
@@ -98,7 +98,7 @@ def show_evaluation(evaluation: "Evaluation", *, per_film: bool) -> None:
                 console.print(_film_table(score))
     if per_film and evaluation.annotator_kappa is not None:
         console.print(f"Agreement between annotators (Cohen's kappa): {evaluation.annotator_kappa:.2f}")
-    _list("Left out", evaluation.left_out)
+    show_reasons("Left out", evaluation.left_out)
     if evaluation.no_score_because:
         console.print(f"\nThere is no score: {evaluation.no_score_because}.")
 
@@ -149,7 +149,7 @@ def _film_table(score: "Score") -> Table:
     return table
 
 
-def _list(heading: str, reasons: Mapping[str, str] | Mapping[Path, str], most: int | None = None) -> None:
+def show_reasons(heading: str, reasons: Mapping[str, str] | Mapping[Path, str], most: int | None = None) -> None:
     if reasons:
         console.print(f"\n{heading}:", style="bold")
         for name, reason in list(reasons.items())[:most]:

@@ -11,8 +11,8 @@ from clc_model.tagging.config import Attention, Method, Pooling
 from movielights.cli.options import DEFAULT_STORE, Device, Json, StorePath
 
 if TYPE_CHECKING:
+    from storage.models import StoredTagModel
     from storage.store import Store
-    from storage.tag_models import StoredTagModel
     from tasks.tagging.results import TagEvaluation
 
 app = Typer(help="Find the segments that show each tag in tags.csv.", no_args_is_help=True, rich_markup_mode=None)
@@ -85,7 +85,7 @@ def run_tagging(store: Path, device: str | None, seed: int | None = None, **opti
     opened = Store.open(store)
     project_of(opened, device=device, **{f"tag_{name}": value for name, value in options.items()})
 
-    from flows.serve import check_server
+    from flows.server import check_server
     from flows.tagging import TaggingFailedError, tag_segments
     from movielights.cli.show import console
 
@@ -104,8 +104,8 @@ def run_tagging(store: Path, device: str | None, seed: int | None = None, **opti
 
 def _with_every_film_tagged(store: Path, device: str | None) -> tuple["Store", "StoredTagModel"]:
     from storage.errors import MovieLightsError
+    from storage.models import tag_model_in_use
     from storage.store import Store
-    from storage.tag_models import tag_model_in_use
     from tasks.tagging.training import tags_left
 
     opened = Store.open(store)
@@ -113,7 +113,7 @@ def _with_every_film_tagged(store: Path, device: str | None) -> tuple["Store", "
     if model.card["encoders"] != opened.manifest()["encoders"]:
         raise MovieLightsError("The tag model was trained on other encoders' features. Run `movielights tag train`.")
     if tags_left(opened, model):
-        from flows.serve import check_server
+        from flows.server import check_server
         from flows.tagging import tag_segments
 
         check_server()
@@ -125,7 +125,7 @@ def _show_evaluation(evaluation: "TagEvaluation", unlearnable: dict[str, str] | 
     from rich import box
     from rich.table import Table
 
-    from movielights.cli.show import _list, console
+    from movielights.cli.show import console, show_reasons
 
     if evaluation.per_tag:
         marked = " (synthetic data, which says nothing of real films)" * evaluation.synthetic
@@ -138,7 +138,7 @@ def _show_evaluation(evaluation: "TagEvaluation", unlearnable: dict[str, str] | 
             source = "film tags and times" if each.timed_in_training else "film tags only"
             table.add_row(each.tag, source, f"{each.ap:.1f}", f"{each.chance:.1f}", str(each.films))
         console.print(table)
-    _list("Left out", evaluation.left_out | (unlearnable or {}))
-    _list("Cannot be read", evaluation.failed)
+    show_reasons("Left out", evaluation.left_out | (unlearnable or {}))
+    show_reasons("Cannot be read", evaluation.failed)
     if evaluation.no_score_because:
         console.print(f"\nThere is no score: {evaluation.no_score_because}.")

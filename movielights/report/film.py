@@ -11,7 +11,6 @@ from clc_model.video import UNRATED
 from movielights.report.pictures import SHOTS_PER_CHUNK, Jpegs, stored_jpegs
 from storage.models import StoredModel
 from storage.store import Store
-from tasks.evaluation import seen_by
 from tasks.labels import people_labels, trailer_labels
 from tasks.moments import Moment, Wanted, choose_moments
 from tasks.prediction import Prediction, Shots, stored_shots
@@ -38,7 +37,7 @@ class FilmPages:
             for movie in store.movies_matched_by(trailer):
                 self._trailers[movie].append(trailer)
         model_id = store.manifest().get("model_id")
-        self._seen = seen_by(store, StoredModel(store, model_id)) if model_id else set()
+        self._seen = StoredModel(store, model_id).seen() if model_id else set()
 
     def of_stored(self, key: str, skip_ending: float) -> tuple[Page, Jpegs]:
         shots, scores, moments = stored_shots(self._store, key), None, []

@@ -1,9 +1,15 @@
 """The matching step: a trailer's rows in `matches`."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from storage.store import Recipe, Store
 from tasks.matching.footage import Footage
 from tasks.matching.verdict import Verdict, match_shots, may_show, unmatched
 from tasks.plan import Job, Plan
+
+Verdicts = dict[str, list[Verdict]]
+"""A trailer's, by the `video_id` of each movie."""
 
 _FEWEST_SHOTS = 2
 _TOO_FEW = "the trailer matches fewer than two shots of this film"
@@ -12,9 +18,13 @@ _TOO_FEW = "the trailer matches fewer than two shots of this film"
 def store_matches(plan: Plan, job: Job) -> None:
     store, key, recipe = plan.store, job.entry.video_id, job.recipe
     trailer, gpu = Footage(store, key), _gpu_of(plan.project.settings.device)
-    if recipe["searching"] and (film_id := _find_film(plan, job, trailer, gpu)):
-        recipe = plan.match_recipe(job.entry, plan.movies_of(film_id))
-    verdicts = {None: unmatched(trailer)} if recipe["searching"] else _match_film(store, trailer, recipe, gpu)
+    verdicts: Mapping[Any, list[Verdict]]
+    if not recipe["searching"]:
+        verdicts = _match_film(store, trailer, recipe, gpu)
+    elif found := _find_film(plan, job, trailer, gpu):
+        recipe, verdicts = found
+    else:
+        verdicts = {None: unmatched(trailer)}
     rows = [
         vars(verdict)
         | {"trailer_id": key, "trailer_shot": verdict.span.shot, "movie_id": movie_id}
@@ -30,7 +40,7 @@ def _gpu_of(device: str) -> int | None:
     return None if device == "cpu" else int(device.partition(":")[2] or 0)
 
 
-def _match_film(store: Store, trailer: Footage, recipe: Recipe, gpu: int | None) -> dict[str, list[Verdict]]:
+def _match_film(store: Store, trailer: Footage, recipe: Recipe, gpu: int | None) -> Verdicts:
     """Match the parts, versions or episodes of one film. The trailer must show two of its shots to count."""
     verdicts = {movie: match_shots(trailer, Footage(store, movie), gpu) for movie in recipe["movies"]}
     for at_s in recipe["vetoes_s"]:
@@ -38,7 +48,7 @@ def _match_film(store: Store, trailer: Footage, recipe: Recipe, gpu: int | None)
     return verdicts if _shots_shown(verdicts) >= _FEWEST_SHOTS else _reject(verdicts, _TOO_FEW)
 
 
-def _reject(verdicts: dict[str, list[Verdict]], reason: str, at_s: float | None = None) -> dict[str, list[Verdict]]:
+def _reject(verdicts: Verdicts, reason: str, at_s: float | None = None) -> Verdicts:
     """Overrule the match that is showing at `at_s`, or every match."""
 
     def overruled(verdict: Verdict) -> Verdict:
@@ -48,7 +58,7 @@ def _reject(verdicts: dict[str, list[Verdict]], reason: str, at_s: float | None 
     return {movie: [overruled(verdict) for verdict in each] for movie, each in verdicts.items()}
 
 
-def _shots_shown(verdicts: dict[str, list[Verdict]]) -> int:
+def _shots_shown(verdicts: Verdicts) -> int:
     """How many different film shots are matched. A trailer shot found in two versions of a film counts once."""
     shown, counted = set(), set()
     for movie, each in verdicts.items():
@@ -58,12 +68,12 @@ def _shots_shown(verdicts: dict[str, list[Verdict]]) -> int:
     return len(shown)
 
 
-def _find_film(plan: Plan, job: Job, trailer: Footage, gpu: int | None) -> str | None:
-    """The film of which an inbox trailer shows most, among those that it has not been tried against."""
+def _find_film(plan: Plan, job: Job, trailer: Footage, gpu: int | None) -> tuple[Recipe, Verdicts] | None:
+    """The match with the film of which an inbox trailer shows most, among those that it has not been tried against."""
     store, before = plan.store, plan.store.recipe("matches", job.entry.video_id) or {}
     same_search = before | {"movies": None} == job.recipe | {"movies": None}
     untried = dict(job.recipe["movies"].items() - (before["movies"].items() if same_search else set()))
     films = {plan.catalogue.entries[movie].film_id for movie in untried if may_show(trailer, Footage(store, movie))}
-    recipes = {film: plan.match_recipe(job.entry, plan.movies_of(film)) for film in sorted(filter(None, films))}
-    shown = {film: _shots_shown(_match_film(store, trailer, recipe, gpu)) for film, recipe in recipes.items()}
-    return max((film for film in shown if shown[film]), key=shown.__getitem__, default=None)
+    recipes = [plan.match_recipe(job.entry, plan.movies_of(film)) for film in sorted(filter(None, films))]
+    tried = [(recipe, _match_film(store, trailer, recipe, gpu)) for recipe in recipes]
+    return max((each for each in tried if _shots_shown(each[1])), key=lambda each: _shots_shown(each[1]), default=None)

@@ -11,7 +11,7 @@ import ffmpeg
 
 from storage.errors import BadFileError
 from tasks.media.filters import picture_of, programme_of, source_of, tone_mapped
-from tasks.media.probe import OPEN_OPTIONS, Probe
+from tasks.media.probe import Probe, open_video
 from tasks.media.process import running
 
 SIGNATURE = "Cut by MovieLights"
@@ -51,7 +51,7 @@ class Cutter:
             raise BadFileError("no picture can be decoded")
         self._origin_s, height = first
         self.format = Format(_even(height * video.aspect_ratio), _even(height), min(video.frame_rate, _FASTEST))
-        with av.open(f"file:{video.path}", container_options=OPEN_OPTIONS, metadata_errors="replace") as file:
+        with open_video(video.path) as file:
             is_untagged = file.streams[video.picture_stream].codec_context.colorspace == _UNTAGGED  # type: ignore[attr-defined, unused-ignore]
             may_restart = file.format.name in ("mpeg", "mpegts")
             # AVI has no timestamps, and the ones that ffmpeg makes up for B-frames start later than the sound's.
@@ -165,7 +165,7 @@ def join(parts: Sequence[tuple[Path, Fraction]], out: Path) -> None:
 
 def is_our_cut(path: Path) -> bool:
     try:
-        with av.open(f"file:{path}", container_options=OPEN_OPTIONS, metadata_errors="replace") as file:
+        with open_video(path) as file:
             return file.metadata.get("comment") == SIGNATURE
     except av.FFmpegError:
         return False

@@ -56,7 +56,7 @@ class Probe:
 def probe(path: Path, audio_track: int | None = None) -> Probe:
     """Look at a file. Without `audio_track`, the sound is the first track that is not a commentary."""
     try:
-        with _open(path) as file:
+        with open_video(path) as file:
             picture = _picture(file)
             stated_s = _stated_duration_s(file, picture)
             if stated_s and file.format.name in _JOINABLE_FORMATS and not _has_one_clock(path, file, stated_s):
@@ -68,11 +68,12 @@ def probe(path: Path, audio_track: int | None = None) -> Probe:
                 raise BadFileError("no picture can be decoded")
             aspect_ratio = float(first.width * (picture.sample_aspect_ratio or 1) / first.height)
             timecodes = (_tags(each).get("timecode") for each in (file, *file.streams))
+            rate = picture.guessed_rate or picture.average_rate or Fraction(25)
             return Probe(
                 path=path,
                 picture_stream=picture.index,
                 stated_duration_s=stated_s,
-                frame_rate=picture.guessed_rate or picture.average_rate or Fraction(25),
+                frame_rate=Fraction(rate.numerator, rate.denominator),
                 aspect_ratio=1 / aspect_ratio if first.rotation % 180 else aspect_ratio,
                 start_timecode=next(filter(None, timecodes), None),
                 is_hdr=first.color_trc in _HDR_TRANSFERS,
@@ -98,8 +99,8 @@ def _check_size(width: int, height: int) -> None:
         raise BadFileError(f"its picture is {width}×{height}, and the limit is {MAX_PIXELS / 1e6:.0f} megapixels")
 
 
-def _open(path: Path, container: str | None = None, **options: str) -> InputContainer:
-    return av.open(f"file:{path}", "r", container, container_options=OPEN_OPTIONS | options, metadata_errors="replace")
+def open_video(path: Path, container: str | None = None, **options: str) -> InputContainer:
+    return av.open(f"file:{path}", "r", container, container_options=OPEN_OPTIONS | options)
 
 
 def _picture(file: InputContainer) -> av.VideoStream:
@@ -143,7 +144,7 @@ def _stated_duration_s(file: InputContainer, picture: Stream) -> float | None:
 def _has_one_clock(path: Path, file: InputContainer, stated_s: float) -> bool:
     """An MPEG stream's length is its last time less its first. That is wrong for recordings that were joined."""
     try:
-        with _open(path, file.format.name, skip_initial_bytes=str(path.stat().st_size // 2)) as second_half:
+        with open_video(path, file.format.name, skip_initial_bytes=str(path.stat().st_size // 2)) as second_half:
             middle_s = ((second_half.start_time or 0) - (file.start_time or 0)) / av.time_base
     except av.FFmpegError:
         return False
@@ -151,7 +152,7 @@ def _has_one_clock(path: Path, file: InputContainer, stated_s: float) -> bool:
 
 
 def _sound(path: Path, track: int | None, first_picture_s: float) -> Sound | None:
-    with _open(path) as file:
+    with open_video(path) as file:
         tracks = list(file.streams.audio)
         if track is not None and track >= len(tracks):
             raise BadFileError(f"`audio_tracks` asks for track {track}, and the file has {len(tracks)}, from 0")

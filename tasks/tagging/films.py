@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from tasks.catalogue import take_catalogue
 from tasks.corpus import Movie, stored_movies
 from tasks.features import shot_edges_s
 from tasks.labels import verdicts_by_annotator
-from tasks.project import Project, open_project
+from tasks.project import Project, library_of, open_project
 from tasks.settings import names
 from tasks.splits import assign_roles
 
@@ -51,7 +50,7 @@ class TaggedLibrary:
 
 def project_of(store: Store, **options: Any) -> Project:
     """The library that the store was built from, with its settings."""
-    return open_project(Path(store.manifest()["library"]), store.path, **options)
+    return open_project(library_of(store), store.path, **options)
 
 
 def read_tagged(project: Project) -> TaggedLibrary:

@@ -5,8 +5,8 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from clc_model.metrics import TOP_SEGMENTS, average_precision_at_k, chance_map
+from storage.models import StoredTagModel
 from storage.store import Store
-from storage.tag_models import StoredTagModel
 from tasks.corpus import stored_movies
 from tasks.features import shot_edges_s
 from tasks.tagging.films import TaggedLibrary, TaggedMovie, shot_labels
@@ -51,8 +51,7 @@ class Moment(BaseModel):
 
 def evaluate_tags(store: Store, model: StoredTagModel, library: TaggedLibrary, k: int = TOP_SEGMENTS) -> TagEvaluation:
     """Score the model's stored rows against the test films' timed tags."""
-    card, left_out = model.card, dict(library.left_out)
-    seen = {movie[name] for movie in card["movies"] for name in ("film_id", "video_id")}
+    card, seen, left_out = model.card, model.seen(), dict(library.left_out)
     tests = []
     for each in (each for each in library.for_testing() if each.timed):
         if seen & {each.movie.film_id, each.movie.video_id}:

@@ -10,8 +10,8 @@ import pyarrow as pa
 from clc_model.config import Config
 from clc_model.tagging.config import TagConfig, suited_to
 from storage.errors import MovieLightsError
+from storage.models import StoredTagModel
 from storage.store import Recipe, Store, digest
-from storage.tag_models import StoredTagModel
 from tasks.corpus import load_video, stored_movies
 from tasks.features import shot_edges_s
 from tasks.settings import Settings
@@ -67,6 +67,7 @@ def tag_recipe(store: Store, library: TaggedLibrary, settings: Settings) -> Reci
         "tags": tags,
         "movies": [
             {
+                "role": "train",
                 "video_id": each.movie.video_id,
                 "film_id": each.movie.film_id,
                 "features": _features(store, each.movie.video_id),
@@ -114,8 +115,7 @@ def train_tagger(
 
 def tags_left(store: Store, model: StoredTagModel) -> dict[str, Recipe]:
     """The recipe of each movie that the model can tag and has not."""
-    card = model.card
-    seen = {movie[name] for movie in card["movies"] for name in ("film_id", "video_id")}
+    card, seen = model.card, model.seen()
     recipes = {
         movie.video_id: {
             "model_id": model.model_id,

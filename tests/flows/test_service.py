@@ -109,7 +109,7 @@ def service(built, stack):
     served.api.post(f"/deployments/{served.deployment('relabel-movielights')['id']}/pause_deployment")
     wait_for(lambda: not served.runs("relabel-movielights", "RUNNING", "PENDING"))
     runs = served.runs("relabel-movielights", "COMPLETED")
-    [served.run] = [run for run in runs if len(served.of_run("task_runs", run)) > 1]
+    [served.run] = [run for run in runs if any(": " in each["name"] for each in served.of_run("task_runs", run))]
     return served
 
 
@@ -123,7 +123,7 @@ def test_a_dropped_trailer_is_labelled_by_the_schedule_with_no_film_decoded(serv
 
 def test_the_server_needs_the_password_and_describes_each_parameter(service):
     assert httpx.post(f"{service.origin}/api/flows/filter").status_code == 401
-    for flow in ("build-movielights", "relabel-movielights", "train-clc", "evaluate-clc"):
+    for flow in ("build-movielights", "relabel-movielights", "train-clc", "evaluate-clc", "tag-segments"):
         parameters = service.deployment(flow)["parameter_openapi_schema"]["properties"]
         assert all(each["description"] and each.keys() & {"type", "anyOf"} for each in parameters.values())
     [watch] = service.api.post("/automations/filter").json()

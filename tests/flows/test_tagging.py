@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from clc_model.video import UNRATED
-from storage.tag_models import tag_model_in_use
+from storage.models import tag_model_in_use
 from tasks.corpus import stored_movies
 from tasks.features import shot_edges_s
 from tasks.labels import people_labels

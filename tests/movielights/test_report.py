@@ -11,6 +11,7 @@ import movielights
 from benchmarks.harness import ffmpeg
 from benchmarks.report import add_long_film
 from movielights.report import write_report
+from storage.journal import note
 from storage.store import Store
 from tasks.features import scene_of_shots
 from tasks.labels import people_labels
@@ -73,7 +74,7 @@ def test_the_pages_show_the_store_with_titles_as_text_and_play_a_moment(site, pa
         site.store.write_rows("tags", key, [{"start_s": 0, "end_s": 1, "tag": tag, "score": 0.9}], {})
         [twin], [row] = (site.store.read("videos", key_of(site, title)).to_pylist() for title in "CD")
         site.store.write_rows("videos", row["video_id"], [row | {"film_id": twin["film_id"]}], {})
-        site.store.remember(last_build={"finished": "2027-01-01T00:00", "failed": {"<i>.mkv": "the file is empty"}})
+        note(site.store, failed={"<i>.mkv": "the file is empty"})
     page.goto(write_report(site.store, tmp_path / "report").as_uri())
     expect(page.locator("#attention")).to_contain_text(re.compile("<i>.mkv.*the file is empty.*same film as D", re.S))
     page.fill("#filter", "千")
