@@ -63,7 +63,7 @@ def lead_s(path: Path) -> float:
 def frame_at(path: Path, time_s: float) -> np.ndarray:
     """The frame at a time from the first picture, at full size and quality."""
     with av.open(path) as file:
-        shape = (file.streams.video[0].height, file.streams.video[0].width, 3)
+        shape = (file.streams.video[0].cctx.height, file.streams.video[0].cctx.width, 3)
     seek_s = max(0, time_s + lead_s(path) - 0.005)
     raw = ffmpeg("-ss", f"{seek_s:.4f}", "-i", path, "-frames:v", 1, "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
     return np.frombuffer(raw, np.uint8).reshape(shape)

@@ -51,12 +51,11 @@ class Cluster:
     ) -> Any:
         """The result of `work` on a worker. If that worker dies, Dask gives the work to another."""
         future = self._client.submit(work, *arguments, pure=False, resources={"GPU": gpus} if self.has_gpus else None)
+        finished = threading.Event()
         try:
-            while not future.done():
-                try:
-                    distributed.wait(future, _LOOK_EVERY_S)
-                except TimeoutError:
-                    self._wait_for_workers(meanwhile)
+            future.add_done_callback(lambda _: finished.set())
+            while not finished.wait(_LOOK_EVERY_S):
+                self._wait_for_workers(meanwhile)
             return future.result()
         except distributed.KilledWorker as error:
             raise PassingFaultError("each Dask worker that took it died, perhaps for want of memory") from error

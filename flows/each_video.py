@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
+from typing import Any
 
 from flows.artifacts import progress
 from flows.stages import Stage, say

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from prefect import flow
-from prefect.runtime import flow_run
 
 from flows import artifacts
 from flows.stages import predict_missing, say
@@ -31,7 +30,6 @@ def evaluate_clc(store: Path, device: str | None = None, rescan: bool = True) ->
             say(found.remark)
         predict_missing(opened, model, settings_of(opened, device=device).device)
         evaluation = evaluate(opened, model, found.set_aside)
-        has_changed = model.write("evaluation", evaluation.model_dump(mode="json"))
-    if has_changed or not flow_run.parent_flow_run_id:
-        artifacts.publish_scores(evaluation)
+        model.write("evaluation", evaluation.model_dump(mode="json"))
+    artifacts.publish_scores(evaluation)
     return evaluation

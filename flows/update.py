@@ -20,7 +20,7 @@ from storage.models import StoredModel
 from storage.store import Store, digest
 from tasks.annotations import register_annotations
 from tasks.changes import label_changes, labels_in_brief
-from tasks.evaluation import Evaluation
+from tasks.evaluation import Evaluation, standing_evaluation
 from tasks.plan import Job, Plan
 from tasks.project import Project
 from tasks.promotion import is_settled
@@ -126,7 +126,8 @@ def train_and_evaluate(project: Project, report: BuildReport, device: str | None
     try:
         if not is_settled(store, StoredModel(store, digest(training_recipe(store, project.settings)))):
             report.training = train_clc(store.path, device=device)
-        report.evaluation = evaluate_clc(store.path, device=device, rescan=False)
+        standing = None if report.training else standing_evaluation(store)
+        report.evaluation = standing or evaluate_clc(store.path, device=device, rescan=False)
     except NothingToTrainOnError as error:
         report.untrained_because = str(error)
 

@@ -36,11 +36,9 @@ class _ModelFolder:
         file = self.folder / f"{name}.json"
         return json.loads(file.read_bytes()) if file.exists() else {}
 
-    def write(self, name: str, content: dict[str, Any]) -> bool:
-        """Whether that changed the file."""
-        if has_changed := content != self.read(name):
+    def write(self, name: str, content: dict[str, Any]) -> None:
+        if content != self.read(name):
             self._store.write_json(self.folder / f"{name}.json", content)
-        return has_changed
 
     def create(self, save_weights: Callable[[Path], None], **documents: dict[str, Any]) -> None:
         with self._store.staged(self.folder) as staged:

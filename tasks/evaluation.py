@@ -11,11 +11,12 @@ from pydantic import BaseModel
 
 from clc_model.metrics import average_precision, bootstrap_interval, chance_average_precision
 from clc_model.video import UNRATED
-from storage.models import StoredModel
+from storage.models import StoredModel, model_in_use
 from storage.store import Store
 from tasks.corpus import Movie, stored_movies
 from tasks.features import scene_of_shots, shot_edges_s
 from tasks.labels import annotations_of, people_labels, trailer_labels, verdicts_by_annotator
+from tasks.training import predictions_left
 
 _TOP_MOMENTS = 10
 _CUT_RATE_WINDOW_S = 30.0
@@ -105,6 +106,14 @@ def evaluate(store: Store, model: StoredModel, set_aside: Mapping[Path, str] | N
         no_score_because=None if scored else reason,
         synthetic=store.manifest().get("synthetic", False),
     )
+
+
+def standing_evaluation(store: Store) -> Evaluation | None:
+    """The stored evaluation of the model in use, if evaluating it again would compute and change nothing."""
+    if predictions_left(store, model := model_in_use(store)):
+        return None
+    evaluation = evaluate(store, model)
+    return evaluation if evaluation.model_dump(mode="json") == model.read("evaluation") else None
 
 
 def _score(

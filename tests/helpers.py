@@ -1,8 +1,10 @@
 import socket
 import time
+from contextlib import suppress
 
 import duckdb
 import numpy as np
+import psutil
 
 from storage.store import Store
 
@@ -53,12 +55,21 @@ def cosines(first, second):
     return (first * second).sum(axis=-1) / np.linalg.norm(first, axis=-1) / np.linalg.norm(second, axis=-1)
 
 
-def wait_for(condition, every_s=0.2, at_most_s=180):
+def wait_for(condition, every_s=0.2, at_most_s=120):
     """The first true value that `condition` gives."""
     deadline = time.monotonic() + at_most_s
     while not (found := condition()):
         assert time.monotonic() < deadline, "it did not happen"
         time.sleep(every_s)
+    return found
+
+
+def decoders_of(process):
+    """The ffmpeg processes below a psutil process that are decoding a picture."""
+    found = []
+    for each in process.children(recursive=True):
+        with suppress(psutil.Error):
+            found += [each] * ("nut" in each.cmdline())
     return found
 
 

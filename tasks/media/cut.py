@@ -52,7 +52,8 @@ class Cutter:
         self._origin_s, height = first
         self.format = Format(_even(height * video.aspect_ratio), _even(height), min(video.frame_rate, _FASTEST))
         with open_video(video.path) as file:
-            is_untagged = file.streams[video.picture_stream].codec_context.colorspace == _UNTAGGED  # type: ignore[attr-defined, unused-ignore]
+            [stream] = (each for each in file.streams.video if each.index == video.picture_stream)
+            is_untagged = stream.cctx.colorspace == _UNTAGGED
             may_restart = file.format.name in ("mpeg", "mpegts")
             # AVI has no timestamps, and the ones that ffmpeg makes up for B-frames start later than the sound's.
             self._sound_origin_s = 0.0 if file.format.name == "avi" else self._origin_s
@@ -172,9 +173,8 @@ def is_our_cut(path: Path) -> bool:
 
 
 def _run(output: Any) -> None:
-    with running(output.global_args("-progress", "pipe:")) as progress:
-        for _ in progress:
-            pass
+    with running(output):
+        pass
 
 
 def _even(pixels: float) -> int:

@@ -65,13 +65,12 @@ def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, Non
         write_index=0,
     )
     with running(output) as pipe, av.open(pipe, "r", format="nut", buffer_size=1 << 16) as packets:
-        first_s = None
+        first_s, shapes = None, [(each.cctx.height, each.cctx.width, 3) for each in packets.streams.video]
         for packet in packets.demux(*packets.streams.video):
             if packet.pts is not None and packet.time_base:
                 time_s = packet.pts * packet.time_base
                 first_s = time_s if first_s is None else first_s
-                height, width = (getattr(packet.stream, side) for side in ("height", "width"))
-                pixels = np.frombuffer(packet, np.uint8).reshape(height, width, 3)  # type: ignore[call-overload, arg-type, unused-ignore]
+                pixels = np.frombuffer(packet, np.uint8).reshape(shapes[packet.stream.index])  # type: ignore[call-overload, arg-type, unused-ignore]
                 check_length(since_first_s := float(time_s - first_s))
                 yield Frame(since_first_s, pixels, is_preview=packet.stream.index == 1)
 

@@ -62,7 +62,7 @@ def probe(path: Path, audio_track: int | None = None) -> Probe:
             if stated_s and file.format.name in _JOINABLE_FORMATS and not _has_one_clock(path, file, stated_s):
                 stated_s = None
             check_length(stated_s or 0)
-            _check_size(picture.width, picture.height)
+            _check_size(picture.cctx.width, picture.cctx.height)
             first = _first_frame(file, picture)
             if not isinstance(first, av.VideoFrame):
                 raise BadFileError("no picture can be decoded")
@@ -77,9 +77,9 @@ def probe(path: Path, audio_track: int | None = None) -> Probe:
                 aspect_ratio=1 / aspect_ratio if first.rotation % 180 else aspect_ratio,
                 start_timecode=next(filter(None, timecodes), None),
                 is_hdr=first.color_trc in _HDR_TRANSFERS,
-                is_costly_to_decode=picture.codec.canonical_name in _COSTLY_CODECS or first.height > 1080,
+                is_costly_to_decode=picture.cctx.codec.canonical_name in _COSTLY_CODECS or first.height > 1080,
                 sound=_sound(path, audio_track, first.time or 0.0),
-                is_interlaced=first.interlaced_frame or picture.codec_context.field_order > _PROGRESSIVE,
+                is_interlaced=first.interlaced_frame or picture.cctx.field_order > _PROGRESSIVE,
                 pixels=first.width * first.height,
             )
     except (av.InvalidDataError, av.error.ArgumentError, av.EOFError) as error:
@@ -107,11 +107,11 @@ def _picture(file: InputContainer) -> av.VideoStream:
     """The first stream that is not cover art, which is not always marked as such."""
     if not (streams := [each for each in file.streams.video if not each.disposition & Disposition.attached_pic]):
         raise BadFileError("the file has no picture")
-    if not (streams := [each for each in streams if each.codec_context]):
+    if not (streams := [each for each in streams if each.cctx]):
         raise BadFileError("its picture is in a codec that ffmpeg does not know")
     lengths_s = [_stated_duration_s(file, each) or 0 for each in streams]
     long = [each for each, length_s in zip(streams, lengths_s, strict=True) if 2 * length_s >= max(lengths_s)]
-    return min(long or streams, key=lambda each: each.codec.canonical_name in _STILL_CODECS)
+    return min(long or streams, key=lambda each: each.cctx.codec.canonical_name in _STILL_CODECS)
 
 
 def _tags(owner: InputContainer | Stream) -> dict[str, str]:
@@ -157,20 +157,20 @@ def _sound(path: Path, track: int | None, first_picture_s: float) -> Sound | Non
         if track is not None and track >= len(tracks):
             raise BadFileError(f"`audio_tracks` asks for track {track}, and the file has {len(tracks)}, from 0")
         chosen = _programme(tracks) if track is None else [tracks[track]]
-        if not chosen or not chosen[0].codec_context or (first := _first_frame(file, chosen[0])) is None:
+        if not chosen or not chosen[0].cctx or (first := _first_frame(file, chosen[0])) is None:
             return None
         streams = tuple(each.index for each in chosen)
-        return Sound(tracks.index(chosen[0]), streams, (first.time or 0.0) - first_picture_s, chosen[0].channels)
+        return Sound(tracks.index(chosen[0]), streams, (first.time or 0.0) - first_picture_s, chosen[0].cctx.channels)
 
 
 def _programme(tracks: list[av.AudioStream]) -> list[av.AudioStream]:
     """The first track that is no commentary, or all the mono tracks in which a master keeps its channels."""
-    known = [each for each in tracks if each.codec_context]
+    known = [each for each in tracks if each.cctx]
     # A broadcast may list a track that it never fills.
-    filled = [each for each in known if each.channels] or known
+    filled = [each for each in known if each.cctx.channels] or known
     main = [each for each in filled if not _is_aside(each)] or filled
     same_language = [each for each in main if each.language == main[0].language]
-    return same_language if all(each.channels == 1 for each in same_language) else main[:1]
+    return same_language if all(each.cctx.channels == 1 for each in same_language) else main[:1]
 
 
 def _is_aside(track: Stream) -> bool:

@@ -48,7 +48,7 @@ class Pipe:
         self._asked: float | None = None
         self.stopped_by: Exception | None = None
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int = -1) -> bytes:
         assert self._process.stdout is not None
         self._asked = time.monotonic()
         content = self._process.stdout.read(size)

@@ -76,13 +76,13 @@ def test_equations_7_and_8_fuse_three_parts():
 
 
 def test_equation_9_reads_the_shots_in_both_directions():
-    branch = Branch(1, 2)
+    branch = Branch(1, Config(width=2))
     weights = {name: torch.zeros_like(value) for name, value in branch.state_dict().items()}
     for direction in ("forwards", "backwards"):
         weights[f"temporal.{direction}.weight_ih_l0"][2] = 100  # the cell takes in 1; all gates stay at 1/2
     branch.load_state_dict(weights | {"head.weight": tensor([[1.0, 10]])})
     first, second = tanh(0.5) / 2, tanh(0.75) / 2
-    assert_close(branch(torch.ones(1, 2, 1), BOTH), tensor([[first + 10 * second, second + 10 * first]]))
+    assert_close(branch(torch.ones(1, 2, 1), BOTH, None), tensor([[first + 10 * second, second + 10 * first]]))
 
 
 def test_equations_10_and_14_move_only_the_joint_branch():

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
-from helpers import Site, free_port, wait_for
+from helpers import Site, decoders_of, free_port, wait_for
 
 from benchmarks.faults import differences
 
@@ -16,7 +16,7 @@ def test_two_workers_of_which_one_is_killed_mid_film_give_the_same_store(built, 
         workers.append(psutil.Process(stack.start("dask-worker", *options).pid))
 
     def kill_a_decoding_worker():
-        victim = wait_for(lambda: [each for each in workers if "ffmpeg" in str(each.children())], 0.005)[0]
+        victim = wait_for(lambda: [each for each in workers if decoders_of(each)], 0.005)[0]
         victim.kill()
         return victim
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import Site, wait_for
+from helpers import Site, decoders_of, wait_for
 from prefect.settings import PREFECT_API_URL
 
 from benchmarks.faults import broken_joins, differences, kill_at_random
@@ -93,7 +93,7 @@ def test_a_hung_decoder_is_stopped_and_tried_again(small):
     small.set("decoder_timeout_s = 1")
 
     def freeze_a_decoder():
-        decoder = wait_for(lambda: [each for each in psutil.Process().children() if "ffmpeg" in each.name()], 0.002)[0]
+        decoder = wait_for(lambda: decoders_of(psutil.Process()), 0.002)[0]
         decoder.send_signal(signal.SIGSTOP)
         return decoder
 

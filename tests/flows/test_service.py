@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
-from helpers import Site, wait_for
+from helpers import Site, decoders_of, wait_for
 
 from benchmarks.faults import broken_joins, differences
 from benchmarks.harness import ffmpeg
@@ -79,7 +79,7 @@ class Service:
         run = self.api.post(
             f"/deployments/{self.deployment('build-movielights')['id']}/create_flow_run", json={}
         ).json()
-        [decoder, *_] = wait_for(lambda: [each for each in self.process.children(True) if "ffmpeg" in str(each)], 0.005)
+        [decoder, *_] = wait_for(lambda: decoders_of(self.process), 0.005)
         return run, decoder
 
     def state(self, run):

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from benchmarks.harness import ffmpeg
-from flows.build import BuildFailedError
+from flows.update import BuildFailedError
 from tasks.annotations import take_in_annotations
 from tasks.labels import people_labels
 

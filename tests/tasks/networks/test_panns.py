@@ -56,7 +56,7 @@ def test_stored_embeddings_agree_with_the_package_shot_by_shot(published, tmp_pa
         np.resize(np.r_[shots[2].sound, shots[1].sound], 26 * 24_000),
     )
     write_video(site.library / "Film.mp4", [shots[0], shots[1], long, shots[3]])
-    site.set("\n".join(f"{name} = '{value}'" for name, value in settings.items()))
+    site.set("\n".join(f"{name} = '{value}'" for name, value in (settings | {"precision": "float32"}).items()))
     site.build()
 
     raw = ffmpeg("-i", site.library / "Film.mp4", "-ac", 1, "-ar", 16_000, "-f", "f32le", "-")
