@@ -1,10 +1,9 @@
 """What a run shows in Prefect's UI: progress, tables and pictures."""
 
-import re
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -105,12 +104,7 @@ def publish_tag_scores(evaluation: TagEvaluation) -> None:
     _table("tag-scores", "Tags on held-out films, in percent" + " (synthetic)" * evaluation.synthetic, rows)
 
 
-def _table(key: str, description: str, rows: Sequence[Mapping[str, Any]]) -> None:
+def _table(key: str, description: str, rows: list[dict[str, Any]]) -> None:
     if rows:
-        shown = [{name: _as_text(cell) for name, cell in row.items()} for row in rows[:_MOST_ROWS]]
-        create_table_artifact(shown, key, description + f" ({_MOST_ROWS} of {len(rows)})" * (len(rows) > _MOST_ROWS))
-
-
-def _as_text(cell: Any) -> Any:
-    """The UI reads each cell as Markdown."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", cell) if isinstance(cell, str) else cell
+        description += f" ({_MOST_ROWS} of {len(rows)})" * (len(rows) > _MOST_ROWS)
+        create_table_artifact(rows[:_MOST_ROWS], key, description)

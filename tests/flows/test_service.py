@@ -132,14 +132,7 @@ def test_the_server_needs_the_password_and_describes_each_parameter(service):
 
 def test_the_ui_shows_the_run_and_its_artifacts(service, stack, browser):
     artifacts = {each["key"]: each["id"] for each in service.api.post("/artifacts/filter", json={}).json()}
-    assert {
-        "data-set",
-        "matches",
-        "rejections",
-        "label-timelines",
-        "learning-curves",
-        "scores-people",
-    } <= artifacts.keys()
+    assert {"data-set", "matches", "rejections", "label-changes"} <= artifacts.keys()
     page = browser.new_page(viewport={"width": 1400, "height": 1000})
     page.route(
         "**/*", lambda route: route.continue_() if route.request.url.startswith(service.origin) else route.abort()

@@ -64,13 +64,8 @@ def watch(path):
     """The frames' numbers and times, the starts of the beeps, and the length of the sound."""
     with av.open(path) as file:
         picture, sound = file.streams.video[0], file.streams.audio[0]
-        assert (picture.codec.name, picture.format.name, sound.codec.name, sound.channels) == (
-            "h264",
-            "yuv420p",
-            "aac",
-            2,
-        )
-        assert picture.codec_context.color_trc == 1
+        assert (picture.cctx.name, picture.cctx.pix_fmt, picture.cctx.color_trc) == ("h264", "yuv420p", 1)
+        assert (sound.cctx.name, sound.cctx.channels) == ("aac", 2)
         sound_s = float(sound.duration * sound.time_base)
         numbers, times_s = zip(
             *((number(each.to_ndarray(format="gray")), each.time) for each in file.decode(picture)), strict=True
