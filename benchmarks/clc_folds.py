@@ -1,14 +1,14 @@
 """Cross-validation of the default preset on the training videos of YouTube Highlights. Reads no test video.
 
-python benchmarks/clc_folds.py [DIR]
+python -m benchmarks.clc_folds [DIR]
 """
 
 from dataclasses import replace
 
 import numpy as np
-from clc_data import youtube_highlights
 from numpy.typing import NDArray
 
+from benchmarks.clc_data import youtube_highlights
 from clc_model.config import PRESETS, Config, variant_of
 from movielights.youtube_highlights.dataset import ByDomain, Dataset
 from movielights.youtube_highlights.protocol import domain_curves

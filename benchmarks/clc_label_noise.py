@@ -1,15 +1,15 @@
 """Does the cleaner find trailer-like noise put into the training labels of YouTube Highlights?
 
-python benchmarks/clc_label_noise.py [DIR]
+python -m benchmarks.clc_label_noise [DIR]
 """
 
 from dataclasses import replace
 
 import numpy as np
-from clc_data import youtube_highlights
 from numpy.typing import NDArray
 from scipy.stats import mannwhitneyu
 
+from benchmarks.clc_data import youtube_highlights
 from clc_model.config import PRESETS, variant_of
 from clc_model.quality import at_base_rate, label_probability
 from clc_model.training import mean_average_precision, train

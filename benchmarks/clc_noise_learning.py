@@ -1,6 +1,6 @@
 """Noise learning beside its three rivals on YouTube Highlights, with a fifth of the training videos clean.
 
-python benchmarks/clc_noise_learning.py [DIR]
+python -m benchmarks.clc_noise_learning [DIR]
 
 α is chosen, and the winner decided, on folds of the training videos. The test videos are scored last.
 """
@@ -9,10 +9,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from clc_data import youtube_highlights
-from clc_label_noise import with_noise
 from numpy.typing import NDArray
 
+from benchmarks.clc_data import youtube_highlights
+from benchmarks.clc_label_noise import with_noise
 from clc_model.config import PRESETS
 from clc_model.metrics import average_precision, bootstrap_interval, chance_average_precision
 from clc_model.training import train

@@ -1,6 +1,6 @@
 """Time and memory of the default preset at the paper's scale, on synthetic CLIP- and PANN-sized features.
 
-python benchmarks/clc_speed.py
+python -m benchmarks.clc_speed
 """
 
 import resource

@@ -1,13 +1,13 @@
 """The default preset on YouTube Highlights: the paper's Tables 4 and 5, and the rows of its Tables 2 and 3.
 
-python benchmarks/clc_tables.py [DIR]
+python -m benchmarks.clc_tables [DIR]
 """
 
 from typing import get_args
 
-from clc_data import youtube_highlights
 from rich import print
 
+from benchmarks.clc_data import youtube_highlights
 from clc_model.config import VARIANTS
 from movielights.youtube_highlights import run, tables
 from movielights.youtube_highlights.dataset import Noise

@@ -75,9 +75,8 @@ def reel(store: Path, scratch: Path) -> None:
     spans = [range(round(each.start_s * rate), round(each.end_s * rate)) for each in moments]
     wanted, ours = np.concatenate(spans), _pictures(scratch / "reel.mp4")
     theirs = _pictures(film, "-frames:v", spans[-1].stop + 1)
-    print(
-        f"{len(spans)} clips, {len(ours)} frames of {len(wanted)}, {len(ours) / rate:.2f} s, cut in {cutting_s:.0f} s"
-    )
+    print(f"{len(spans)} clips, {len(ours)} frames of {len(wanted)}, {float(len(ours) / rate):.2f} s")
+    print(f"Cutting took {cutting_s:.0f} s")
 
     errors = np.array([np.abs(ours - theirs[wanted + shift]).mean(axis=1) for shift in (-1, 0, 1)])
     ends = np.cumsum([len(span) for span in spans])
@@ -93,13 +92,14 @@ def reel(store: Path, scratch: Path) -> None:
 
     for ending, options in {"otio": {}, "edl": {"rate": float(rate)}}.items():
         movielights.write(prediction, path := scratch / f"reel.{ending}")
-        read = [clip.source_range for clip in otio.adapters.read_from_file(str(path), **options).tracks[0]]
+        timeline = otio.adapters.read_from_file(str(path), **options)
+        read = [clip.source_range for clip in timeline.tracks[0]]
         frames = [range(each.start_time.to_frames(), each.end_time_exclusive().to_frames()) for each in read]
         print(f"The .{ending} file reads back to {'the same' if frames == spans else 'OTHER'} frames")
 
 
 def _pictures(path: Path, *options: object) -> np.ndarray:
-    raw = ffmpeg("-i", path, *options, "-vf", "scale=64:36,format=gray", "-f", "rawvideo", "-")
+    raw = ffmpeg("-i", path, *options, "-vf", "extractplanes=y,scale=64:36", "-f", "rawvideo", "-")
     return np.frombuffer(raw, np.uint8).reshape(-1, 64 * 36).astype(np.int16)
 
 

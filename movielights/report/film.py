@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from clc_model.video import UNRATED
-from movielights.report.pictures import SHOTS_PER_CHUNK, Jpegs, stored_jpegs
+from movielights.report.pictures import SHOTS_PER_CHUNK, Jpegs, match_jpegs, stored_jpegs
 from storage.models import StoredModel
 from storage.store import Store
 from tasks.labels import people_labels, trailer_labels
@@ -68,7 +68,8 @@ class FilmPages:
         page |= dict.fromkeys(["role", "seen_by_model", "labels", "people", "quality"]) | {"trailers": [], "tags": []}
         if is_stored:
             page |= self._learning(key, shots.edges_s)
-            jpegs |= {trailer: stored_jpegs(self._store, trailer) for trailer in self._trailers[key]}
+            for trailer in page["trailers"]:
+                jpegs[trailer["video_id"]] = match_jpegs(self._store, trailer["video_id"], trailer["matches"])
         pictured = [key for key, each in jpegs.items() if each]
         return page | {"pictured": pictured, "shots_per_chunk": SHOTS_PER_CHUNK}, jpegs
 
@@ -88,8 +89,11 @@ class FilmPages:
     def _trailer(self, trailer: str, movie: str) -> Page:
         rows = self._store.read("matches", trailer).filter(pc.field("movie_id") == movie)
         path = Path(self.videos[trailer]["path"])
+        found = rows.filter(pc.field("rejected_because").is_null())
         return {
             "video_id": trailer,
+            "shots": len(rows["trailer_shot"].unique()),
+            "found": len(found["trailer_shot"].unique()),
             "name": path.name,
             "source": _source(path),
             "matches": rows.select([*_MATCH_COLUMNS, "rejected_because"]).to_pylist(),
@@ -109,15 +113,14 @@ class FilmPages:
 
 def summary_of(film: Page, link: str, poster: str | None) -> Page:
     """A film's row in a list. It says nothing of where the highlights are, so that a review can still be blind."""
-    matches = [match for trailer in film["trailers"] for match in trailer["matches"]]
     return {name: film[name] for name in ("title", "file", "role", "is_stored")} | {
         "link": link,
         "poster": poster,
         "duration_s": film["edges_s"][-1],
         "shots": len(film["scene"]),
         "scenes": film["scene"][-1] + 1,
-        "trailer_shots": len(matches),
-        "matched": sum(match["rejected_because"] is None for match in matches),
+        "trailer_shots": sum(trailer["shots"] for trailer in film["trailers"]),
+        "matched": sum(trailer["found"] for trailer in film["trailers"]),
         "positive": film["labels"] and float(np.mean(film["labels"])),
         "rated": film["people"] and float(np.mean([each is not None for each in film["people"]])),
     }

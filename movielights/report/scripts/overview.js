@@ -15,8 +15,10 @@ const Overview = (() => {
   }
 
   function trailerCard(trailer) {
-    function trailerStill({ trailer_shot: shot, trailer_start_s: start, trailer_end_s: end }) {
-      return Pictures.still(trailer.video_id, shot, `trailer ${clock(start)}`, () => Player.play(trailer, shot, start, end));
+    function trailerStill(match) {
+      const { trailer_start_s: start, trailer_end_s: end } = match;
+      const row = trailer.matches.indexOf(match);
+      return Pictures.still(trailer.video_id, row, `trailer ${clock(start)}`, () => Player.play(trailer, row, start, end));
     }
     function pair(match) {
       const { movie_start_s: start, movie_end_s: end } = match;
@@ -29,7 +31,7 @@ const Overview = (() => {
 
     const found = trailer.matches.filter((match) => !match.rejected_because);
     const rejected = trailer.matches.filter((match) => match.rejected_because);
-    const summary = `${found.length} of ${trailer.matches.length} shots found in the film`;
+    const summary = `${trailer.found} of ${trailer.shots} shots found in the film`;
     return make(
       "section",
       { className: "card" },
