@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import psutil
@@ -100,6 +101,22 @@ def run(label: str, *arguments: object) -> None:
     print(f"| {label} | {seconds:.2f} s | {peak_gb:.2f} GB |", flush=True)
 
 
+def run_deployments(*arguments: object) -> None:
+    """Each with nothing new, against `serve`."""
+    from prefect.deployments import run_deployment
+
+    command = [sys.executable, "-m", "movielights", "serve", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as service:
+        service.stdout.readline()
+        try:
+            for flow in ("build-movielights", "relabel-movielights", "train-clc", "evaluate-clc"):
+                ended = run_deployment(f"{flow}/default", poll_interval=1)
+                asked_s, started_s = ((ended.end_time - at).total_seconds() for at in (ended.created, ended.start_time))
+                print(f"| {flow}: {ended.state_name} | {started_s:.2f} s, or {asked_s:.2f} s from the request | |")
+        finally:
+            service.terminate()
+
+
 def main(work: Path) -> None:
     from prefect.settings import PREFECT_API_URL
     from prefect.testing.utilities import prefect_test_harness
@@ -131,19 +148,18 @@ def main(work: Path) -> None:
         run("build: labels, training on one film, and predictions for all", *build)
         run("build, with nothing new", *build)
         run("build --dry-run", *build, "--dry-run")
-        for command in ("status", "evaluate", "train"):
+        for command in ("relabel", "status", "evaluate", "train", "models", "prune"):
             run(command, "-m", "movielights", command, *store)
+        run_deployments(work / "many", *store)
     run("--help", "-m", "movielights", "--help")
-    run(
-        "predict, of a stored film",
-        "-m",
-        "movielights",
-        "predict",
-        work / "many/Film 0/film.mkv",
-        "--out",
-        work / "out.json",
-        *store,
-    )
+    with tempfile.TemporaryDirectory() as out:
+        predict = ("-m", "movielights", "predict", "--out", f"{out}/moments.json", *store)
+        run("predict, of a stored film", *predict, work / "many/Film 0/film.mkv")
+        run("predict --all", *predict, "--all")
+        for command in ("report", "export"):
+            run(command, "-m", "movielights", command, "--out", f"{out}/{command}", *store)
+    seconds, _ = timed(movielights.predict, work / "many/Film 0/film.mkv", plan.store.path)
+    print(f"| movielights.predict(...), of a stored film | {seconds:.2f} s | |")
     seconds, _ = timed(lambda: movielights.FeatureStore(plan.store.path).film("Film 0"))
     print(f"| FeatureStore(...).film(...) | {seconds:.2f} s | |")
 

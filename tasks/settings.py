@@ -15,6 +15,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    field_validator,
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
@@ -25,6 +26,7 @@ from storage.store import Store
 
 AudioEncoderName = Literal["panns", "logmel"]
 SETTINGS_FILE = "movielights.toml"
+_CHOICES = ("audio_encoder", "device", "precision", "splits", "preset", "tag_pooling", "tag_attention", "tag_method")
 
 
 class Veto(BaseModel):
@@ -77,6 +79,15 @@ class Settings(BaseSettings):
     relabel_cron: str = "0 * * * *"
     dask_scheduler: str | None = None
     decoder_timeout_s: PositiveFloat = 300
+
+    @field_validator(*_CHOICES, mode="before")
+    @classmethod
+    def _in_any_case(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: cls._in_any_case(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [cls._in_any_case(each) for each in value]
+        return value.lower() if isinstance(value, str) else value
 
     def accepts_short(self, title: str | None, path: Path) -> bool:
         return any(names(pattern, title=title, path=path) for pattern in self.accept_short)

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` answers at once."""
 
+import io
 import os
 import sys
 
@@ -26,6 +27,8 @@ def main() -> None:
     """Exit with 0 when done, 1 if something failed, and 2 for wrong usage."""
     # Prefect's own log, with its stack traces, goes to its server and stays off the terminal.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a title may be in a script that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="movielights")
     except (MovieLightsError, OSError) as error:

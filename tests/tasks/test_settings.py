@@ -31,6 +31,12 @@ def test_a_fault_is_named(tmp_path, toml, cause):
         load_settings(tmp_path)
 
 
+def test_names_and_choices_may_be_in_any_case(tmp_path):
+    (tmp_path / "movielights.toml").write_text("Audio-Encoder = 'LogMel'\ntag_pooling = ['DBoF']\nsplits.Heat = 'Test'")
+    settings = load_settings(tmp_path)
+    assert (settings.audio_encoder, settings.tag_pooling, settings.splits) == ("logmel", ["dbof"], {"Heat": "test"})
+
+
 def test_patterns_name_a_title_or_the_end_of_a_path():
     video = {"title": "[REC] (2007)", "path": Path("/films/[REC] (2007)/trailers/one.mp4")}
     assert all(names(each, **video) for each in ["[rec] (2007)", "*2007*", "one.mp4", "trailers/*.mp4"])
