@@ -11,6 +11,7 @@ from flows.stages import say, step
 from storage.errors import MovieLightsError
 from storage.models import StoredTagModel, tag_model_in_use
 from storage.store import Recipe, Store, digest
+from tasks.annotations import take_in_annotations
 from tasks.settings import settings_of
 from tasks.tagging import training
 from tasks.tagging.films import TaggedLibrary, project_of, read_tagged, store_roles
@@ -79,7 +80,11 @@ def tag_segments(
             seed=seed,
             device=device,
         )
+        take_in_annotations(opened)
         library, settings = read_tagged(project), project.settings
+        if library.failed and opened.manifest().get("tag_model_id"):
+            causes = "".join(f"\n  {path}: {cause}" for path, cause in library.failed.items())
+            raise MovieLightsError(f"The tag model in use stays, as a new one would lack these files:{causes}")
         recipe = training.tag_recipe(opened, library, settings)
         store_roles(opened, library)
         model = StoredTagModel(opened, digest(recipe))

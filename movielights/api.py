@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from clc_model.video import UNRATED
 from storage.errors import UsageError
-from storage.schemas import Role, Table
+from storage.schemas import ROLES, Role, Table
 from storage.store import Store
 from tasks.corpus import Movie, load_video, stored_movies
 from tasks.features import shot_edges_s
@@ -57,10 +57,13 @@ class FeatureStore:
     def __reduce__(self) -> tuple[type["FeatureStore"], tuple[Path]]:
         return FeatureStore, (self.path,)
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     def films(self, split: Role | None = None) -> list[Movie]:
         """The `video_id`, `film_id`, `title` and `role` of each movie, or of those in one split."""
-        if split not in (None, *get_args(Role)):
-            raise UsageError(f"There is no split {split!r}. Choose from: {', '.join(get_args(Role))}.")
+        if split not in (None, *ROLES):
+            raise UsageError(f"There is no split {split!r}. Choose from: {', '.join(ROLES)}.")
         return [movie for movie in self._movies.values() if split in (None, movie.role)]
 
     def film(self, name: str) -> Film:
@@ -107,7 +110,7 @@ class FeatureStore:
 
 def predict(
     video: Path | str,
-    store: Path | str = DEFAULT_STORE,
+    store: FeatureStore | Path | str = DEFAULT_STORE,
     *,
     count: int | None = None,
     length_s: float | None = None,
@@ -121,7 +124,7 @@ def predict(
     `video` is a file, or the `video_id` of a stored video, whose file is then not needed. There are at most `count`
     moments, which last at most `length_s` together; with neither, at most ten.
     """
-    opened = Store.open(store)
+    opened = Store.open(Path(store))
     settings = settings_of(opened, device=device, skip_ending=skip_ending)
     wanted = Wanted.of(count, length_s, min_clip_s, max_clip_s, skip_ending=settings.skip_ending)
     predictor = Predictor(opened, settings, wanted)

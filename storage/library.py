@@ -4,13 +4,15 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import compress, product
 from pathlib import Path, PurePath
 from typing import Any
 
 from storage import naming
 from storage.annotations import reviewed_videos
 from storage.naming import folded, words
+
+_EXTRA = "a sample or an extra, not a film"
 
 
 @dataclass
@@ -65,6 +67,7 @@ def scan(root: Path, overlay: Path | None = None) -> Library:
     shelves = {parent for home, folder in folders.items() if folder.movies for parent in home.parents}
     for home, folder in sorted(folders.items()):
         name = None if home in shelves else home.name or None
+        _skip_loose_extras(folder, home, library)
         films = _gather_films(folder, home, name)
         library.films += {film.title: film for film in films.values()}.values()
         _attach_sheets(folder, home, films, library)
@@ -99,6 +102,7 @@ def _files(top: Path, library: Library) -> Iterator[Path]:
 def _sort_file(path: Path, place: PurePath, folders: dict[PurePath, _Folder], library: Library) -> None:
     """File `path` under the folder of the film that it belongs to. `place` is its folder in the library."""
     home, aside = _home(path, place, folders)
+    is_marked = not naming.is_own_title(path.stem, home.name)
     if videos := reviewed_videos(path):
         library.reviews[path] = videos
     elif sheet := naming.SHEET.fullmatch(folded(path.name)):
@@ -112,17 +116,12 @@ def _sort_file(path: Path, place: PurePath, folders: dict[PurePath, _Folder], li
         library.skipped[path] = "a disc's folders are not read: copy the film into an MKV or MP4 file"
     elif place.parts and place.parts[0].lower() == "inbox":
         library.inbox.append(path)
-    elif any(map(naming.TRAILERS_FOLDER.fullmatch, place.parts)) or _is_named_as_trailer(path, home):
+    elif any(map(naming.TRAILERS_FOLDER.fullmatch, place.parts)) or (is_marked and naming.TRAILER.fullmatch(path.stem)):
         folders[home].trailers.append(path)
-    elif aside or naming.EXTRA.fullmatch(path.stem):
-        library.skipped[path] = "a sample or an extra, not a film"
+    elif aside or (is_marked and naming.EXTRA.fullmatch(path.stem)):
+        library.skipped[path] = _EXTRA
     else:
         folders[home].movies[path] = place
-
-
-def _is_named_as_trailer(path: Path, home: PurePath) -> bool:
-    """`The Long Trailer.mkv` is not, in the folder `The Long Trailer (1954)`."""
-    return bool(naming.TRAILER.fullmatch(path.stem)) and not folded(home.name).startswith(f"{folded(path.stem)} (")
 
 
 def _home(path: Path, place: PurePath, folders: dict[PurePath, _Folder]) -> tuple[PurePath, bool]:
@@ -134,7 +133,7 @@ def _home(path: Path, place: PurePath, folders: dict[PurePath, _Folder]) -> tupl
         if naming.holds_extras(name, home.name if beside_film else None):
             return series or home, True
         home /= name
-    return series or (home.parent if home.parent.name and naming.PART_FOLDER.fullmatch(home.name) else home), False
+    return series or (home.parent if naming.holds_part_or_version(home.name, home.parent.name) else home), False
 
 
 def _series(path: Path, parent: PurePath, name: str) -> PurePath | None:
@@ -144,6 +143,13 @@ def _series(path: Path, parent: PurePath, name: str) -> PurePath | None:
     if (release := naming.RELEASE_FOLDER.fullmatch(name)) and naming.EPISODE.fullmatch(path.stem):
         return parent if words(parent.name)[:1] == words(release["show"])[:1] else parent / release["show"]
     return None
+
+
+def _skip_loose_extras(folder: _Folder, home: PurePath, library: Library) -> None:
+    beside = [movie for movie, place in folder.movies.items() if place == home]
+    for movie in compress(beside, naming.loose_extras([movie.stem for movie in beside], home.name)):
+        del folder.movies[movie]
+        library.skipped[movie] = _EXTRA
 
 
 def _gather_films(folder: _Folder, home: PurePath, name: str | None) -> dict[Path, Film]:

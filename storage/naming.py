@@ -19,20 +19,24 @@ DISC_FOLDER = _pattern("bdmv|video_ts")
 SYSTEM_FOLDER = _pattern(r"[.@](?!.*\(\d{4}\)).*|#recycle|#snapshot|\$recycle\.bin|lost\+found|system volume .*")
 TRAILERS_FOLDER = _pattern("trailers?|teasers?")
 PART_FOLDER = _pattern(rf"(?:cd|dvd|dis[ck]|part){_GAP}*\d")
-SEASON_FOLDER = _pattern(rf"{_SEASON}(?: - .*| \(.*\))?")
+SEASON_FOLDER = _pattern(rf"{_SEASON}(?: - .*| \(.*\))?|season{_GAP}*\d{{4}}")
 RELEASE_FOLDER = _pattern(rf"(?P<show>.+?){_GAP}+{_SEASON}.*")
 EXTRA = _pattern(rf"(?:.*- ?(?:{_EXTRAS})|.*-(?:clip|other|scene|short)|(?:.*[._])?sample|sample-.*|theme)\d*")
 TRAILER = _pattern(
     rf"(?:.*{_GAP})?(?:trailer|teaser)(?:[-._ #]*(?:{_TRAILER_NOTE}))*+"
     rf"|.*(?:official|theatrical|teaser){_GAP}+(?:trailer|teaser).*"
 )
-EPISODE = _pattern(rf"(?:(?P<show>.*?){_GAP}+)?(?:s\d+{_GAP}?e\d+|\d{{1,2}}x\d\d(?!\d)).*")
+EPISODE = _pattern(
+    rf"(?:(?P<show>.*?){_GAP}+)?"
+    rf"(?:s\d+{_GAP}?e\d+.*|\d{{1,2}}x\d\d(?!\d|.*\(\d{{4}}\)).*|(?<= - )\d{{2,3}}(?: \[.*)?)"
+)
 SHEET = _pattern(rf"(?:(?P<video>.*?){_GAP}+)?(?P<kind>highlights|tags)\.csv")
 
 _EXTRAS_FOLDER = _pattern(f"{_EXTRAS}|backdrops|bonus|(?:bonus|special) features|making{_GAP}?of|plex versions")
 # "Shorts" is an extras folder inside a film's folder, and a genre anywhere else.
 _EXTRAS_FOLDER_BESIDE_FILM = _pattern("clips|others?|scenes|shorts")
-_PART = _pattern(rf"(?:(?P<film>.*?){_GAP}+)?[(\[]?(?:cd|dvd|dis[ck]|part|pt){_GAP}*(?P<number>\d+)[)\]]?")
+_PART = _pattern(rf"(?:(?P<film>.*?){_GAP}+)?[(\[]?(?:cd|dvd|dis[ck]|part|pt){_GAP}*(?P<number>\d+|[a-d])[)\]]?")
+_VERSION_FOLDER = _pattern(r"\d{3,4}[pi]|[248]k|u?hd|sd|3d|dvd|blu-?ray|remux")
 _YEAR = re.compile(r"\((\d{4})\)")
 _VERSION = _pattern(rf"(?<=\(\d{{4}}\)) - .*|{_GAP}*\{{edition-.*")
 
@@ -45,6 +49,26 @@ def folded(name: str) -> str:
 def words(name: str) -> tuple[str, ...]:
     """For comparing `Some Film (1999)` with `some.film.1999`."""
     return tuple(re.findall(r"[^-._ ()\[\]{},:']+", folded(name)))
+
+
+def holds_part_or_version(name: str, parent: str) -> bool:
+    """Whether a folder's videos are of the film of its `parent`, as in `CD1/` or `Film (1999)/1080p/`."""
+    return bool((parent and PART_FOLDER.fullmatch(name)) or (_YEAR.search(parent) and _VERSION_FOLDER.fullmatch(name)))
+
+
+def is_own_title(stem: str, folder_name: str) -> bool:
+    """Whether a name that ends like a trailer's or an extra's is just a title, as `The Long Trailer` may be."""
+    if (year := _YEAR.search(folder_name)) and words(stem) == words(folder_name[: year.start()]):
+        return True
+    return bool(EPISODE.fullmatch(stem)) and words(stem)[-2:-1] == ("the",)
+
+
+def loose_extras(stems: list[str], folder_name: str) -> list[bool]:
+    """Which of a folder's videos are extras: beside the film of `Film (1999)/`, any that name no year or part."""
+    has_film = bool(_YEAR.search(folder_name)) and any(_is_named_after(stem, folder_name) for stem in stems)
+    return [
+        has_film and not (_is_named_after(stem, folder_name) or _YEAR.search(stem) or _is_piece(stem)) for stem in stems
+    ]
 
 
 def holds_extras(name: str, film_folder: str | None) -> bool:
@@ -62,7 +86,7 @@ def titles(stems: list[str], folder_name: str | None) -> list[str]:
     Parts, versions and episodes lose their marks, which leaves nothing of `S01E01`.
     """
     parts = [_PART.fullmatch(stem) for stem in stems]
-    begun = {folded(part["film"] or "") for part in parts if part and int(part["number"]) == 1}
+    begun = {folded(part["film"] or "") for part in parts if part and part["number"].lstrip("0").lower() in ("1", "a")}
     found = []
     for stem, part in zip(stems, parts, strict=True):
         if folder_name and _is_named_after(stem, folder_name):
@@ -73,7 +97,21 @@ def titles(stems: list[str], folder_name: str | None) -> list[str]:
             found.append(_VERSION.sub("", part["film"] or ""))
         else:
             found.append(_VERSION.sub("", stem))
-    return [folder_name] * len(found) if folder_name and len(set(map(folded, found))) == 1 else found
+    if folder_name and len(set(map(folded, found))) == 1 and not _is_shelved_in(found[0], folder_name):
+        return [folder_name] * len(found)
+    return found
+
+
+def _is_piece(stem: str) -> bool:
+    return bool(_PART.fullmatch(stem) or EPISODE.fullmatch(stem))
+
+
+def _is_shelved_in(title: str, folder_name: str) -> bool:
+    """As `Speed (1994)` is in `Action` or `S`, and is not in `Speed` or `Speed.1994.720p`."""
+    if _YEAR.search(folder_name) or not (year := _YEAR.search(title)):
+        return False
+    name = words(title[: year.start()])
+    return words(folder_name)[: len(name)] != name
 
 
 def _is_named_after(stem: str, folder_name: str) -> bool:

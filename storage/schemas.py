@@ -1,6 +1,6 @@
 """The store's tables: their columns, and which is made from which."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import pyarrow as pa
 
@@ -24,6 +24,8 @@ Table = Literal[
 ]
 Kind = Literal["movie", "trailer"]
 Role = Literal["train", "validation", "test"]
+#: From training outwards. Where a film is asked to have several roles, the last wins.
+ROLES: tuple[Role, ...] = get_args(Role)
 
 _TEXT, _INDEX, _SECONDS, _FLAG = pa.string(), pa.int32(), pa.float64(), pa.bool_()
 _FLOATS = pa.list_(pa.float32())

@@ -1,5 +1,6 @@
 """Reading tags.csv: what a film shows, and for some tags when."""
 
+import re
 import unicodedata
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from storage.timebase import Timebase
 
 Tags = dict[str, list[tuple[float, float]]]
 """Each of a film's tags, with its intervals in seconds. A tag with none is about the whole film."""
+
+_STRETCH = re.compile(r"^\d+:\d\d|^[\d.]+ ?s? ?(?:-|–|to) ?[\d.]+ ?s?$")
 
 
 def tag_name(text: str) -> str:
@@ -57,3 +60,6 @@ def _refuse_other_meanings(header: list[str], rows: list[list[str]], timebase: T
     timed = [column for column, cells in others.items() if cells and all(map(is_time, cells))]
     if len(timed) > 1 and "start" not in header:
         raise BadFileError(f"{timed[0]} and {timed[1]} look like times. Call them `start` and `end`, or remove them")
+    for column, cells in others.items():
+        if "start" not in header and any(_STRETCH.search(cell) for cell in cells):
+            raise BadFileError(f"{column} looks like times. Give them in two columns, `start` and `end`, or remove it")

@@ -29,7 +29,7 @@ class Timebase:
             if frames < 0:
                 raise ValueError(f"{text!r} is before the video's first timecode, {self.start_timecode}")
             return float(frames / self.frame_rate)
-        return _plain_seconds(text)
+        return plain_seconds(text)
 
     def interval(self, start: str, end: str) -> tuple[float, float]:
         """The seconds of a stretch that lies within the video."""
@@ -58,7 +58,7 @@ class Timebase:
         return (minutes * 60 + seconds) * rate + int(frame) - dropped
 
 
-def _plain_seconds(text: str) -> float:
+def plain_seconds(text: str) -> float:
     if re.fullmatch(r"[1-9]\d?,\d{3}", text):
         raise ValueError(f"the comma in {text!r} could mark decimals or thousands: use a point, or neither")
     if found := _SECONDS.fullmatch(text) or _THOUSANDS.fullmatch(text):

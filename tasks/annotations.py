@@ -7,6 +7,7 @@ from pathlib import Path
 
 from storage.annotations import Annotation, latest_verdicts, read_annotations
 from storage.errors import BadFileError, MovieLightsError
+from storage.journal import note, read_journal
 from storage.store import Recipe, Store, digest
 from storage.timebase import Timebase
 from tasks.catalogue import Catalogue, take_catalogue
@@ -53,9 +54,10 @@ def rescan(store: Store) -> Rescan:
         if (row := found.stored.get(key)) and row["kind"] == "movie" and row["in_library"]
     }
     reviews = {path: keys for path, keys in found.reviews.items() if not keys <= found.entries.keys() - entries.keys()}
-    failed = {path: cause for path, cause in found.failed.items() if "highlight" in path.name.lower()}
+    failed = {path: cause for path, cause in found.failed.items() if _holds_labels(path)}
     catalogue = replace(found, entries=entries, reviews=reviews, failed=failed)
     has_news = bool(_changes(store, catalogue) or new_roles(store, catalogue, settings))
+    has_news |= _all_failures(store, catalogue) != read_journal(store).failed
     return Rescan(catalogue, set_aside=catalogue.failed, has_news=has_news)
 
 
@@ -65,7 +67,18 @@ def take_in_annotations(store: Store) -> Rescan:
     if found.catalogue and found.has_news:
         register_annotations(store, found.catalogue)
         store_splits(store, found.catalogue, settings_of(store))
+        note(store, failed=_all_failures(store, found.catalogue))
     return found
+
+
+def _holds_labels(path: Path) -> bool:
+    return path.suffix.lower() == ".csv" and "highlight" in path.name.lower()
+
+
+def _all_failures(store: Store, rescanned: Catalogue) -> dict[str, str]:
+    """Those of the last build, with the files of labels as they are now."""
+    others = {path: cause for path, cause in read_journal(store).failed.items() if not _holds_labels(Path(path))}
+    return others | {str(path): cause for path, cause in rescanned.failed.items()}
 
 
 def _changes(store: Store, catalogue: Catalogue) -> dict[str, list[Annotation]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from storage.errors import BadFileError, MovieLightsError, UsageError
 from storage.library import Film, Library, scan
-from storage.schemas import Kind
+from storage.schemas import ROLES, Kind
 from storage.video_id import video_id
 from tasks.project import Project
 from tasks.settings import Settings, names
@@ -107,8 +107,8 @@ def take_catalogue(project: Project) -> Catalogue:
 
 def _precedence(film: Film, settings: Settings) -> int:
     """Copies of one file take the first one's title. That must be the title that `splits` keeps from training."""
-    roles = [role for pattern, role in settings.splits.items() if names(pattern, title=film.title)]
-    return ["test", "validation", "train"].index(roles[-1]) if roles else 3
+    role = settings.role(film.title)
+    return -ROLES.index(role) if role else 1
 
 
 def _check_patterns(library: Library, settings: Settings, catalogue: Catalogue) -> None:
@@ -137,7 +137,8 @@ def _apply_settings(library: Library, settings: Settings) -> None:
     for pattern, title in settings.assign.items():
         homes = [film for film in library.films if names(title, title=film.title)]
         if len(homes) != 1:
-            raise UsageError(f"`assign` sends {pattern!r} to {title!r}, and {len(homes)} films have that title.")
+            count = f"{len(homes)} films have" if homes else "no film has"
+            raise UsageError(f"`assign` sends {pattern!r} to {title!r}, and {count} that whole title.")
         for trailers in [library.inbox, *(film.trailers for film in library.films if film is not homes[0])]:
             homes[0].trailers += [path for path in trailers if names(pattern, path=path)]
             trailers[:] = [path for path in trailers if not names(pattern, path=path)]

@@ -7,9 +7,13 @@ from typing import overload
 import numpy as np
 
 from clc_model.video import UNRATED, Video
+from storage.annotations import Purpose
 from storage.schemas import Role
 from storage.store import Store, as_matrix
 from tasks.labels import people_labels, trailer_labels
+from tasks.settings import names
+
+LabelsOf = Callable[[Store, str], np.ndarray | None]
 
 
 @dataclass(frozen=True)
@@ -33,24 +37,32 @@ def stored_movies(store: Store) -> list[Movie]:
     ]
 
 
+def movies_named(store: Store, pattern: str) -> list[str]:
+    """The ids of the stored movies that have this id, or a title that fits the pattern."""
+    movies = stored_movies(store)
+    return [each.video_id for each in movies if pattern == each.video_id or names(pattern, title=each.title)]
+
+
 def encoders_of(store: Store, key: str) -> dict[str, str] | None:
     visual, audio = store.recipe("visual_features", key), store.recipe("audio_features", key)
     return {"visual": visual["encoder"], "audio": audio["encoder"]} if visual and audio else None
 
 
-def best_labels(store: Store, key: str) -> np.ndarray | None:
+def best_labels(store: Store, key: str, purpose: Purpose | None = None) -> np.ndarray | None:
     """People's labels where they rated a shot, and the trailers' elsewhere."""
-    people, trailers = people_labels(store, key), trailer_labels(store, key)
+    people, trailers = people_labels(store, key, purpose), trailer_labels(store, key)
     if people is None or trailers is None:
         return trailers if people is None else people
     return np.where(people == UNRATED, trailers, people)
 
 
-def load_video(store: Store, key: str) -> Video:
-    return _labelled_video(store, key, best_labels(store, key))
+def judging_labels(store: Store, key: str) -> np.ndarray | None:
+    """Those that may choose between models: none that were made with a model's scores in sight."""
+    return best_labels(store, key, "test")
 
 
-def _labelled_video(store: Store, key: str, labels: np.ndarray | None) -> Video:
+def load_video(store: Store, key: str, labels_of: LabelsOf = best_labels) -> Video:
+    labels = labels_of(store, key)
     visual = as_matrix(store.read("visual_features", key, ["embedding"])["embedding"])
     audio = store.read("audio_features", key, ["embedding"])["embedding"]
     unrated = np.full(len(visual), UNRATED, np.int8)
@@ -58,9 +70,7 @@ def _labelled_video(store: Store, key: str, labels: np.ndarray | None) -> Video:
 
 
 class StoredVideos(Sequence[Video]):
-    def __init__(
-        self, store: Store, keys: Sequence[str], labels_of: Callable[[Store, str], np.ndarray | None] = best_labels
-    ) -> None:
+    def __init__(self, store: Store, keys: Sequence[str], labels_of: LabelsOf = best_labels) -> None:
         self._store, self._keys, self._labels_of = store, keys, labels_of
 
     def __len__(self) -> int:
@@ -73,5 +83,4 @@ class StoredVideos(Sequence[Video]):
     def __getitem__(self, index: int | slice) -> "Video | StoredVideos":
         if isinstance(index, slice):
             return StoredVideos(self._store, self._keys[index], self._labels_of)
-        key = self._keys[index]
-        return _labelled_video(self._store, key, self._labels_of(self._store, key))
+        return load_video(self._store, self._keys[index], self._labels_of)

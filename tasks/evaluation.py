@@ -1,6 +1,6 @@
 """The evaluation step: scores on test films that the model has not seen, beside baselines."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -90,7 +90,10 @@ def evaluate(store: Store, model: StoredModel, set_aside: Mapping[Path, str] | N
     people = _score(store, films, partial(people_labels, purpose="test"))
     trailers = _score(store, films, trailer_labels)
     scored = {film.film_id for score in (people, trailers) if score for film in score.per_film}
-    left_out |= {films[film][0].title: "it has no rated highlight" for film in films.keys() - scored}
+    rated = {film for film, parts in films.items() if any(annotations_of(store, at.video_id, "test") for at in parts)}
+    for film in rated - {each.film_id for each in (people.per_film if people else [])}:
+        left_out[films[film][0].title] = "people's labels must rate both a highlight and a shot that is none"
+    left_out = {films[film][0].title: "it has no labels to rank" for film in films.keys() - scored} | left_out
     labelled = len({movie.film_id for movie in movies if movie.role})
     if labelled < 3:
         reason = f"it takes three labelled films to hold one out for testing, and the store has {labelled}"
@@ -106,6 +109,11 @@ def evaluate(store: Store, model: StoredModel, set_aside: Mapping[Path, str] | N
         no_score_because=None if scored else reason,
         synthetic=store.manifest().get("synthetic", False),
     )
+
+
+def can_be_ranked(labels: Iterable[np.ndarray]) -> bool:
+    """Whether a film's videos have both classes. With only highlights, any order would score 100."""
+    return {0, 1} <= {label for each in labels for label in np.unique(each).tolist()}
 
 
 def standing_evaluation(store: Store) -> Evaluation | None:
@@ -124,7 +132,7 @@ def _score(
         labelled = {
             movie.video_id: labels for movie in movies if (labels := labels_of(store, movie.video_id)) is not None
         }
-        if any((labels == 1).any() for labels in labelled.values()):
+        if can_be_ranked(labelled.values()):
             shots = _read_shots(store, labelled)
             per_film.append(
                 FilmScore(

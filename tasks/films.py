@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from storage.naming import folded
+from storage.schemas import ROLES
 from storage.store import Store
 from tasks.catalogue import Catalogue
 
 TWINS_FILE = "twins.json"
 #: Raise this when the search would find other twins than before.
 _VERSION = 1
-_ROLES = ["train", "validation", "test"]
 
 
 def unite_films(store: Store, catalogue: Catalogue) -> dict[str, str]:
@@ -75,7 +75,7 @@ def _settle_role(store: Store, films: list[str]) -> str:
     roles = {film: store.read("splits", film)["role"][0].as_py() for film in films if store.has("splits", film)}
     if not roles:
         return films[0]
-    kept, role = min(roles, key=lambda film: _ROLES.index(roles[film])), max(roles.values(), key=_ROLES.index)
+    kept, role = min(roles, key=lambda film: ROLES.index(roles[film])), max(roles.values(), key=ROLES.index)
     if roles[kept] != role:
         store.write_rows("splits", kept, [{"film_id": kept, "role": role}], {"film_id": kept})
     for film in roles.keys() - {kept}:

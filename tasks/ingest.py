@@ -85,7 +85,11 @@ class Ingester:
         accept_short: bool = False,
         on_progress: OnProgress = lambda _: None,
     ) -> Pictures:
-        with self._worker() as worker, closing(decode_picture(video, worker.compute.device.index)) as frames:
+        lost_s: list[float] = []
+        with (
+            self._worker() as worker,
+            closing(decode_picture(video, worker.compute.device.index, lost_s.append)) as frames,
+        ):
             pictures = analyse_pictures(
                 self._timed(frames),
                 worker.transnet,
@@ -96,11 +100,11 @@ class Ingester:
                 dense=dense,
                 on_progress=lambda done_s: on_progress(done_s / (video.stated_duration_s or np.inf)),
             )
-        decoded_s, stated_s = pictures.shots[-1].end_s, video.stated_duration_s or 0
+        decoded_s, stated_s = pictures.shots[-1].end_s - sum(lost_s), video.stated_duration_s or 0
         if decoded_s < _LEAST_SHARE_DECODED * stated_s - _SLACK_S and not accept_short:
             raise BadFileError(
-                f"it is cut short: {decoded_s:.1f} s decode, and its header states {stated_s:.1f} s. "
-                "To use what there is, list it under `accept_short` in the settings"
+                f"it is {'damaged' if sum(lost_s) else 'cut short'}: {decoded_s:.1f} s decode, and its header states "
+                f"{stated_s:.1f} s. To use what there is, list it under `accept_short` in the settings"
             )
         return pictures
 

@@ -48,6 +48,8 @@ class Wanted:
         for name, value in {"count": count, "total length": total_s, "greatest clip length": max_clip_s}.items():
             if value is not None and not value > 0:
                 raise UsageError(f"The {name} must be above 0, and it is {value:g}.")
+        if count and count % 1:
+            raise UsageError(f"The count must be a whole number, and it is {count:g}.")
         longest_s = min(total_s or math.inf, max_clip_s or math.inf)
         min_clip_s = min(_MIN_CLIP_S, longest_s / 2) if min_clip_s is None else min_clip_s
         if not 0 <= min_clip_s <= longest_s:

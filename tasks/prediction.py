@@ -63,6 +63,7 @@ class Prediction(Shots):
     model_id: str
     scores: np.ndarray = field(repr=False)
     moments: list[Moment]
+    skip_ending: float = 0.0
     audio_track: int | None = None
     """The track that the settings choose, if they choose one."""
 
@@ -132,6 +133,7 @@ class Predictor:
             moments=choose_moments(
                 shots["edges_s"], scores, shots["content"] == "footage", shots["scene"], self._wanted
             ),
+            skip_ending=self._wanted.skip_ending,
             audio_track=self._settings.audio_track(shots["title"], shots["path"]),
         )
 

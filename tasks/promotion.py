@@ -9,7 +9,8 @@ from clc_model.metrics import average_precision
 from storage.errors import UsageError
 from storage.models import StoredModel
 from storage.store import Store
-from tasks.corpus import load_video, stored_movies
+from tasks.corpus import judging_labels, load_video, stored_movies
+from tasks.evaluation import can_be_ranked
 from tasks.training import load_detector
 
 
@@ -41,13 +42,13 @@ def compare(store: Store, models: Sequence[StoredModel], device: str) -> dict[st
     titles: dict[str, str] = {}
     for movie in movies:
         if movie.film_id not in tainted and movie.encoders == cards[0]["encoders"]:
-            video = load_video(store, movie.video_id)
+            video = load_video(store, movie.video_id, judging_labels)
             rows = np.stack([video.labels, *(detector.score(video) for detector in detectors)])
             films.setdefault(titles.setdefault(movie.film_id, movie.title), []).append(rows)
     scores = {}
     for title, parts in films.items():
         labels, *predictions = np.concatenate(parts, axis=1)
-        if (labels == 1).any():
+        if can_be_ranked([labels]):
             scores[title] = [100 * average_precision(each, labels.astype(np.int8)) for each in predictions]
     if not scores:
         raise IncomparableError("there is no labelled validation film that neither was trained on")

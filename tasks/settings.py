@@ -2,6 +2,7 @@
 
 import difflib
 import tomllib
+from collections.abc import Mapping
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, Literal
@@ -21,12 +22,17 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from clc_model.tagging.config import Attention, Method, Pooling, TagConfig
 from storage.errors import UsageError
-from storage.schemas import Role
+from storage.schemas import ROLES, Role
 from storage.store import Store
+from storage.timebase import plain_seconds
 
 AudioEncoderName = Literal["panns", "logmel"]
 SETTINGS_FILE = "movielights.toml"
 _CHOICES = ("audio_encoder", "device", "precision", "splits", "preset", "tag_pooling", "tag_attention", "tag_method")
+_HINTS = {
+    ("device", "string_pattern_mismatch"): "write auto, cpu, cuda or cuda:N",
+    ("veto", "list_type"): "head each veto with [[veto]]",
+}
 
 
 class Veto(BaseModel):
@@ -36,6 +42,11 @@ class Veto(BaseModel):
 
     trailer: str
     at_s: NonNegativeFloat | None = None
+
+    @field_validator("at_s", mode="before")
+    @classmethod
+    def _as_people_write_it(cls, value: Any) -> Any:
+        return plain_seconds(value) if isinstance(value, str) else value
 
 
 class Settings(BaseSettings):
@@ -64,7 +75,7 @@ class Settings(BaseSettings):
     splits: dict[str, Role] = {}
     preset: Literal["default", "paper"] = "default"
     epochs: PositiveInt | None = None
-    seed: NonNegativeInt = 0
+    seed: int = Field(0, ge=0, lt=2**63)
     noise_learning: bool = False
     skip_ending: float = Field(0.2, ge=0, lt=1)
 
@@ -88,6 +99,12 @@ class Settings(BaseSettings):
         if isinstance(value, list):
             return [cls._in_any_case(each) for each in value]
         return value.lower() if isinstance(value, str) else value
+
+    def role(self, title: str | None) -> Role | None:
+        """The role that `splits` gives. A whole title beats wildcards, then the one furthest from training wins."""
+        asked = {pattern: role for pattern, role in self.splits.items() if names(pattern, title=title)}
+        whole = [role for pattern, role in asked.items() if pattern.casefold() == (title or "").casefold()]
+        return max(whole or asked.values(), key=ROLES.index, default=None)
 
     def accepts_short(self, title: str | None, path: Path) -> bool:
         return any(names(pattern, title=title, path=path) for pattern in self.accept_short)
@@ -144,5 +161,13 @@ def _validate(values: dict[str, Any], source: str) -> Settings:
     except SettingsError as error:
         raise UsageError(f"In the MOVIELIGHTS_* variables, a list or a table must be JSON: {error}") from error
     except ValidationError as error:
-        faults = [f"`{'.'.join(map(str, each['loc']))}` is {each['input']!r}: {each['msg']}" for each in error.errors()]
+        faults = [_fault(each) for each in error.errors()]
         raise UsageError(f"In {source}, {'; '.join(faults)}.") from error
+
+
+def _fault(error: Mapping[str, Any]) -> str:
+    setting, *inside = error["loc"]
+    if inside and inside[-1] in Settings.model_fields:
+        return f"`{inside[-1]}` stands under [{setting}]: move it above the first [heading]"
+    hint = _HINTS.get((setting, error["type"]), error["msg"].removeprefix("Value error, ").replace("Input", "it", 1))
+    return f"`{'.'.join(map(str, error['loc']))}` is {error['input']!r}: {hint}"

@@ -2,13 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import get_args
 
-from storage.schemas import Role
+from storage.schemas import ROLES, Role
 from storage.store import Store
 from tasks.catalogue import Catalogue
 from tasks.labels import annotations_of, trailer_labels
-from tasks.settings import Settings, names
+from tasks.settings import Settings
 
 _SHARES: dict[Role, float] = {"test": 0.15, "validation": 0.1}
 _FEWEST_FOR_A_SCORE = 3
@@ -47,8 +46,8 @@ def new_roles(store: Store, catalogue: Catalogue, settings: Settings) -> dict[st
     for movie in catalogue.of_kind("movie"):
         assert movie.film_id is not None
         key, film = movie.video_id, movie.film_id
-        if named := [role for pattern, role in settings.splits.items() if names(pattern, title=movie.title)]:
-            asked[film].append(named[-1])
+        if named := settings.role(movie.title):
+            asked[film].append(named)
         elif annotations_of(store, key, "test"):
             asked[film].append("test")
         elif movie.highlights in catalogue.failed or key in unread:
@@ -57,6 +56,6 @@ def new_roles(store: Store, catalogue: Catalogue, settings: Settings) -> dict[st
             corrected[film] = "train"
         if store.has("annotations", key) or trailer_labels(store, key) is not None:
             films.add(film)
-    chosen = {film: max(roles, key=get_args(Role).index) for film, roles in asked.items()}
+    chosen = {film: max(roles, key=ROLES.index) for film, roles in asked.items()}
     roles = assign_roles(corrected | stored | chosen, films - (waiting - stored.keys() - chosen.keys()))
     return {film: role for film, role in roles.items() if stored.get(film) != role}

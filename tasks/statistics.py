@@ -1,12 +1,11 @@
 """The data set in figures, as in Table 1 of the CLC paper."""
 
 from collections import Counter
-from typing import get_args
 
 import numpy as np
 
 from clc_model.video import UNRATED
-from storage.schemas import Role
+from storage.schemas import ROLES
 from storage.store import Store
 from tasks.corpus import best_labels, stored_movies
 from tasks.features import shot_edges_s
@@ -17,7 +16,7 @@ def table_one(store: Store) -> dict[str, dict[str, float | None]]:
 
     A film's parts and episodes are added up. Labels are people's where they rated a shot, and the trailers' elsewhere.
     """
-    totals: dict[str, Counter[str]] = {name: Counter() for name in (*get_args(Role), "all")}
+    totals: dict[str, Counter[str]] = {name: Counter() for name in (*ROLES, "all")}
     films: dict[str, set[str]] = {name: set() for name in totals}
     for movie in stored_movies(store):
         key, labels = movie.video_id, best_labels(store, movie.video_id)

@@ -21,6 +21,7 @@ class Status(BaseModel):
     audio_encoder: str
     synthetic: bool
     films: int
+    movies: int
     hours: float
     trailers: int
     labelled_films: int
@@ -73,6 +74,7 @@ def read_status(store: Store) -> Status:
         audio_encoder=manifest["audio_encoder"],
         synthetic=manifest.get("synthetic", False),
         films=len(films),
+        movies=len(movies),
         hours=sum(row["duration_s"] for row in movies) / 3600,
         trailers=len(trailers),
         labelled_films=len(labelled),

@@ -3,15 +3,16 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from clc_model.config import PRESETS, Config
 from storage.errors import MovieLightsError
 from storage.models import StoredModel
+from storage.schemas import Role
 from storage.store import Recipe, Store, digest
-from tasks.corpus import Movie, StoredVideos, best_labels, load_video, stored_movies
+from tasks.corpus import LabelsOf, Movie, StoredVideos, best_labels, judging_labels, load_video, stored_movies
 from tasks.labels import people_labels, trailer_labels
 from tasks.settings import Settings
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from clc_model.detector import Detector
 
 _VERSION = 1
+_LABELS_OF: dict[Role | None, LabelsOf] = {"train": best_labels, "validation": judging_labels}
 
 
 class NothingToTrainOnError(MovieLightsError):
@@ -32,8 +34,8 @@ def training_recipe(store: Store, settings: Settings) -> Recipe:
     movies = [
         {"role": movie.role, "video_id": movie.video_id, "film_id": movie.film_id} | inputs
         for movie in sorted(stored_movies(store), key=lambda each: each.video_id)
-        if movie.role in ("train", "validation") and movie.encoders == encoders
-        if (inputs := inputs_of(store, movie))["labels"]
+        if movie.role in _LABELS_OF and movie.encoders == encoders
+        if (inputs := inputs_of(store, movie, _LABELS_OF[movie.role]))["labels"]
     ]
     if not any(movie["role"] == "train" for movie in movies):
         raise NothingToTrainOnError(
@@ -59,9 +61,9 @@ def _hash(labels: np.ndarray) -> str:
     return hashlib.sha256(labels.tobytes()).hexdigest()[:16]
 
 
-def inputs_of(store: Store, movie: Movie) -> Recipe:
+def inputs_of(store: Store, movie: Movie, labels_of: LabelsOf = best_labels) -> Recipe:
     """Digests of a movie's features and of its labels. The recipe of the sound includes that of the pictures."""
-    labels = best_labels(store, movie.video_id)
+    labels = labels_of(store, movie.video_id)
     return {
         "features": digest(store.recipe("audio_features", movie.video_id)),
         "labels": None if labels is None else _hash(labels),
@@ -83,14 +85,17 @@ def train_model(store: Store, recipe: Recipe, device: str, on_epoch: Callable[..
     with training_on(device, config) as chosen:
         trained = train(
             noisy if config.noise_learning else StoredVideos(store, training),
-            StoredVideos(store, validation),
+            StoredVideos(store, validation, judging_labels),
             config,
             clean=StoredVideos(store, list(recipe.get("clean", ())), people_labels),
             device=chosen,
             checkpoint=checkpoint,
             on_epoch=on_epoch,
         )
-    labels: dict[str, Any] = {key: np.asarray(best_labels(store, key)).tolist() for key in training + validation}
+    labels = {
+        movie["video_id"]: np.asarray(_LABELS_OF[movie["role"]](store, movie["video_id"])).tolist()
+        for movie in recipe["movies"]
+    }
     model.create(
         trained.detector.save,
         model=recipe | {"audio_encoder": store.manifest()["audio_encoder"]},

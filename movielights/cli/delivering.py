@@ -22,7 +22,7 @@ def predict(
         str, Option(metavar="FILE", help="Ends in .json, .csv, .otio, .edl, .mp4 or .html; or is a folder for clips.")
     ],
     videos: Annotated[
-        list[Path] | None, Argument(metavar="VIDEO...", help="Any videos, in the library or not.")
+        list[Path] | None, Argument(metavar="VIDEO...", help="Any video files, or titles of stored films.")
     ] = None,
     whole_store: Annotated[bool, Option("--all", help="Every film in the store.")] = False,
     count: Annotated[int | None, Option(help="The most moments of each video; 10 unless --length is given.")] = None,
@@ -38,7 +38,7 @@ def predict(
     """Score each shot of some videos with the model in use, and write their best moments."""
     from movielights.outputs import Output
     from storage.store import Store
-    from tasks.corpus import stored_movies
+    from tasks.corpus import movies_named
     from tasks.moments import Wanted
     from tasks.prediction import Predictor
     from tasks.progress import by_shares, progress_bar
@@ -51,10 +51,11 @@ def predict(
     predictor = Predictor(
         opened, settings, Wanted.of(count, length, min_clip, max_clip, skip_ending=settings.skip_ending)
     )
-    jobs = [partial(predictor.predict, path) for path in paths]
-    jobs += [
-        partial(predictor.predict_stored, movie.video_id) for movie in (stored_movies(opened) if whole_store else [])
-    ]
+    jobs = [partial(predictor.predict_stored, key) for key in (movies_named(opened, "*") if whole_store else [])]
+    for video in videos or []:
+        named = [] if video.is_file() else movies_named(opened, str(video))
+        stored = [partial(predictor.predict_stored, key) for key in named]
+        jobs += stored or [partial(predictor.predict, video.absolute())]
 
     predictions, failed = {}, False
     with progress_bar(len(jobs)) as advance:

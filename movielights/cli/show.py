@@ -65,17 +65,18 @@ def show_build(report: "BuildReport", status: "Status") -> None:
 
 
 def show_status(status: "Status", most: int | None = None) -> None:
-    positive = f", {status.positive_share:.0%} of their shots positive" if status.positive_share else ""
+    positive = f", {status.positive_share:.0%} of shots positive by trailers" if status.positive_share else ""
     length = f"{status.hours:.1f} hours" if status.hours >= 1 else f"{60 * status.hours:.0f} min"
+    files = f"{status.movies} videos, " * (status.movies != status.films)
     lines = {
         "Library": (status.library or "none: this is an exported data set") + " (synthetic)" * status.synthetic,
         "Store": status.store,
-        "Films": f"{status.films} ({length}), with sound by {status.audio_encoder}",
+        "Films": f"{status.films} ({files}{length}), with sound by {status.audio_encoder}",
         "Trailers": f"{status.trailers} ({status.matched_trailer_shots:,} of {status.trailer_shots:,} shots matched)",
         "Labelled": _count(status.labelled_films, "film") + positive,
         "Splits": ", ".join(f"{status.splits.get(role, 0)} {role}" for role in ("train", "validation", "test")),
         "Model": str(Path(status.store, "models", status.model_id)) if status.model_id else "none yet",
-        "Last good": "{flow}, at {finished}".format(**vars(status.last_good_run)) if status.last_good_run else "no run",
+        "Last good": "{flow}, at {finished}".format(**vars(status.last_good_run)) if status.last_good_run else "none",
     }
     for name, text in lines.items():
         console.print(f"{name:<11}{text}")

@@ -24,7 +24,7 @@ def train(
     pooling: Annotated[
         list[str] | None, Option(help=f"One of {', '.join(get_args(Pooling))}. Repeat it for an ensemble.")
     ] = None,
-    segments: Annotated[int | None, Option(min=1, help="How many segments pre-training sees together.")] = None,
+    segments: Annotated[int | None, Option(min=1, max=32, help="How many segments pre-training sees together.")] = None,
     attention: Annotated[Attention | None, Option(help="How it combines them, if there are several.")] = None,
     method: Annotated[Method | None, Option(help="How timed tags are learned from.")] = None,
     alpha: Annotated[float | None, Option(min=0, help="The weight of film-level tags in noise learning.")] = None,
@@ -96,6 +96,7 @@ def run_tagging(store: Path, device: str | None, seed: int | None = None, **opti
         report = failure.report
     made = "Trained tag model" if report.trained else "These films, tags and settings already gave tag model"
     console.print(f"{made} {report.model.model_id}, which is now in use: {report.model.folder}")
+    console.print(f"Its tags: {', '.join(report.model.card['tags'])}.")
     assert report.evaluation is not None
     _show_evaluation(report.evaluation, report.unlearnable)
     if report.evaluation.failed:

@@ -21,7 +21,7 @@ _FILES = {
     ".mp4": clips.write_reel,
 }
 _ENDINGS = (*_FILES, ".html")
-_GOOD_WITHOUT_MOMENTS = (".json", ".csv", ".html")
+_WITHOUT_FOOTAGE = (".json", ".csv", ".html")
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,15 @@ class Output:
 
     def check(self, prediction: Prediction) -> None:
         """Raise a BadFileError if this output needs the video's file, and that is gone or has changed."""
+        if self.ending not in _WITHOUT_FOOTAGE and not prediction.path.is_absolute():
+            raise UsageError("An exported data set has no video. Write .json, .csv or .html, or name the video's file.")
         if self.ending in ("", ".mp4"):
             with naming(prediction.path):
                 if video_id(prediction.path) != prediction.video_id:
                     raise BadFileError("it has changed since it was scored")
 
     def write(self, predictions: Sequence[Prediction]) -> None:
-        if self.ending not in _GOOD_WITHOUT_MOMENTS and not any(each.moments for each in predictions):
+        if self.ending not in _WITHOUT_FOOTAGE and not any(each.moments for each in predictions):
             raise MovieLightsError(f"There is no moment to put in {self.path}, so it was not written.")
         if self.ending == ".html":
             from movielights.report import write_pages

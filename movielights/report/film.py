@@ -45,12 +45,14 @@ class FilmPages:
             scores = self._store.read("predictions", key, ["score"])["score"].to_numpy()
             wanted = Wanted.of(skip_ending=skip_ending)
             moments = choose_moments(shots.edges_s, scores, shots.content == "footage", shots.scene, wanted)
-        return self._page(shots, scores, moments)
+        return self._page(shots, scores, moments, skip_ending)
 
     def of_prediction(self, prediction: Prediction) -> tuple[Page, Jpegs]:
-        return self._page(prediction, prediction.scores, prediction.moments)
+        return self._page(prediction, prediction.scores, prediction.moments, prediction.skip_ending)
 
-    def _page(self, shots: Shots, scores: np.ndarray | None, moments: list[Moment]) -> tuple[Page, Jpegs]:
+    def _page(
+        self, shots: Shots, scores: np.ndarray | None, moments: list[Moment], skip_ending: float
+    ) -> tuple[Page, Jpegs]:
         key, is_stored = shots.video_id, shots.jpegs is None and shots.video_id in self.movies
         jpegs = {key: shots.jpegs or stored_jpegs(self._store, key)}
         page = {
@@ -63,6 +65,7 @@ class FilmPages:
             "scene": shots.scene.tolist(),
             "scores": None if scores is None else _rounded(scores),
             "moments": [vars(moment) for moment in moments],
+            "skip_ending": skip_ending,
             "is_stored": is_stored,
         }
         page |= dict.fromkeys(["role", "seen_by_model", "labels", "people", "quality"]) | {"trailers": [], "tags": []}

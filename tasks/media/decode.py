@@ -2,7 +2,7 @@
 
 import math
 import subprocess
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -24,6 +24,7 @@ _PREVIEW_GAP_S = 0.44
 _SUDDEN_CHANGE = "gt(scene,0.02)"
 _MAX_FRAME_RATE = 32
 _MOST_THREADS = 8
+_LEAST_GAP_S = 1.5
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,15 @@ class Frame:
     is_preview: bool
 
 
-def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, None, None]:
+def decode_picture(
+    video: Probe, gpu: int | None = None, on_loss: Callable[[float], None] = lambda lost_s: None
+) -> Generator[Frame, None, None]:
     """Decode once, into two interleaved streams: every frame at 48×27, and some frames as previews.
 
     Previews have about 640×360 square pixels. There are about two a second, and one after each sudden change, so
     that the briefest shot has its own. Video faster than 32 frames a second is thinned, but not of its cuts.
     A `gpu` decodes only costly video, since every frame has to be copied back from it.
+    `on_loss` is told how much of a damaged video gave no picture. In a sound one, a gap is a frame that is held.
     """
     on_gpu = gpu is not None and video.is_costly_to_decode and _has_nvdec(gpu)
     # No frame is predicted from the frames left unfiltered, and scaling down hides their block edges.
@@ -65,14 +69,19 @@ def decode_picture(video: Probe, gpu: int | None = None) -> Generator[Frame, Non
         write_index=0,
     )
     with running(output) as pipe, av.open(pipe, "r", format="nut", buffer_size=1 << 16) as packets:
-        first_s, shapes = None, [(each.cctx.height, each.cctx.width, 3) for each in packets.streams.video]
+        first_s, reached_s, gaps_s = None, 0.0, 0.0
+        shapes = [(each.cctx.height, each.cctx.width, 3) for each in packets.streams.video]
         for packet in packets.demux(*packets.streams.video):
             if packet.pts is not None and packet.time_base:
                 time_s = packet.pts * packet.time_base
                 first_s = time_s if first_s is None else first_s
                 pixels = np.frombuffer(packet, np.uint8).reshape(shapes[packet.stream.index])  # type: ignore[call-overload, arg-type, unused-ignore]
                 check_length(since_first_s := float(time_s - first_s))
+                gaps_s += since_first_s - reached_s if since_first_s - reached_s > _LEAST_GAP_S else 0
+                reached_s = max(reached_s, since_first_s)
                 yield Frame(since_first_s, pixels, is_preview=packet.stream.index == 1)
+    if pipe.met_damage:
+        on_loss(gaps_s)
 
 
 def decode_sound(video: Probe, sound: Sound) -> Iterator[np.ndarray]:

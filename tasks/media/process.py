@@ -47,6 +47,8 @@ class Pipe:
         self._process = process
         self._asked: float | None = None
         self.stopped_by: Exception | None = None
+        #: Whether ffmpeg met errors and went on. It is known once ffmpeg has ended.
+        self.met_damage = False
 
     def read(self, size: int = -1) -> bytes:
         assert self._process.stdout is not None
@@ -91,10 +93,12 @@ def running(output: Any) -> Iterator[Any]:
         if pipe.stopped_by:
             raise pipe.stopped_by
         log.seek(0)
+        first_error = log.readline().strip()
+        log.seek(0)
         if fault := next(filter(None, map(_DISK_FAULT.search, log)), None):
             raise PassingFaultError(f"the file cannot be read: {fault[1]}")
         if status == -9:
             raise PassingFaultError("ffmpeg was killed, perhaps for want of memory")
         if status or unreadable:
-            log.seek(0)
-            raise BadFileError(f"ffmpeg cannot decode it: {log.readline().strip() or 'it gave no output'}")
+            raise BadFileError(f"ffmpeg cannot decode it: {first_error or 'it gave no output'}")
+        pipe.met_damage = bool(first_error)

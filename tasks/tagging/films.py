@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from clc_model.video import UNRATED
 from storage.errors import BadFileError
-from storage.schemas import Role
+from storage.schemas import ROLES, Role
 from storage.store import Store
 from storage.tags import Tags, read_tags
 from storage.timebase import Timebase
@@ -18,7 +18,6 @@ from tasks.corpus import Movie, stored_movies
 from tasks.features import shot_edges_s
 from tasks.labels import verdicts_by_annotator
 from tasks.project import Project, library_of, open_project
-from tasks.settings import names
 from tasks.splits import assign_roles
 
 
@@ -78,8 +77,8 @@ def _roles(project: Project, movies: list[TaggedMovie]) -> dict[str, Role]:
     """The settings come first, then a stored role, in which "test" wins. Films with times and no role share out."""
     stored = [row for table in ("splits", "tag_splits") for row in project.store.read_all(table).to_pylist()]
     roles = {row["film_id"]: row["role"] for row in sorted(stored, key=lambda row: row["role"] == "test")}
-    for pattern, role in project.settings.splits.items():
-        roles |= {each.movie.film_id: role for each in movies if names(pattern, title=each.movie.title)}
+    asked = [(each.movie.film_id, role) for each in movies if (role := project.settings.role(each.movie.title))]
+    roles |= dict(sorted(asked, key=lambda pair: ROLES.index(pair[1])))
     return roles | assign_roles(roles, {each.movie.film_id for each in movies if each.timed})
 
 

@@ -76,6 +76,8 @@ def test_faults_are_named_and_the_rest_is_done(site, cli):
     status, output = cli("tag", "train", *store, "--epochs", 1)
     assert status == 1 and "D/tags.csv: line 2" in output and "There is no score" in output
     assert len(site.store.keys("tags")) == 4
+    status, output = cli("tag", "train", *store, "--epochs", 2)
+    assert status == 1 and "in use stays" in output and len(list(site.store.path.glob("tag_models/*"))) == 1
 
     for key in site.store.keys("splits"):
         site.store.remove("splits", key)

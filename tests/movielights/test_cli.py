@@ -49,6 +49,11 @@ def test_predict_gives_a_new_copy_the_stored_scores_and_leaves_the_store(built, 
     assert built.written() == before
 
 
+def test_predict_takes_a_stored_films_title(built, cli, tmp_path):
+    assert cli("predict", "b", "--store", built.store.path, "--out", out := tmp_path / "b.json")[0] == 0
+    assert [each["title"] for each in json.loads(out.read_text())] == ["B"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

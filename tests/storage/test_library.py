@@ -141,6 +141,17 @@ def test_a_name_that_is_not_utf_8_is_reported(tmp_path):
             ["#Alive/a.mkv", "...And Then (1979)/b.mkv", "-50%: [七]/c.mkv"],
             {"#Alive": 1, "...And Then (1979)": 1, "-50%: [七]": 1},
         ),
+        (["Drama/A/Amadeus (1984).mkv", "Up/Up (2009).mkv"], {"Amadeus (1984)": 1, "Up": 1}),
+        (
+            ["Tron (1982)/1080p/a.mkv", "Tron (1982)/4K/b.mkv", "Jaws (1975)/4K/c.mkv"],
+            {"Tron (1982)": 2, "Jaws (1975)": 1},
+        ),
+        (["A/Season 2020/2020-01-02.mkv", "B/Season 2020/2020-01-02.mkv"], {"A": 1, "B": 1}),
+        (["Films/10x10 (2018).mkv", "Films/8x10 Tasveer (2009).mkv"], {"10x10 (2018)": 1, "8x10 Tasveer (2009)": 1}),
+        (["Heat (1995)/Heat (1995).mkv", "Heat (1995)/Making of Heat.mkv"], {"Heat (1995)": 1}),
+        (["Lost/Season 01/Lost - S01E04 - The Trailer.mkv", "Lost/Season 01/S01E05-trailer.mkv"], {"Lost": 1}),
+        (["A/[G] A - 01 [1080p].mkv", "A/[G] A - 02 [1080p].mkv", "reds-cda.avi", "reds-cdb.avi"], {"A": 2, "reds": 2}),
+        (["The Interview (2014)/The-Interview.mkv"], {"The Interview (2014)": 1}),
         (["A/VIDEO_TS/VTS_01_1.VOB", "B/BDMV/STREAM/00001.m2ts", "Trailers/C/c.mp4"], {}),
     ],
 )

@@ -39,6 +39,8 @@ def test_times_are_optional_and_so_are_tags(tmp_path):
         ("tag,start,end\ndance\n,5,6\n", "line 3: it has no tag"),
         ("tag,start,end\ndance,90,200\n", "line 2: it ends at 200 s"),
         ("tag,a,b\ndance,5,0:09\n", "look like times"),
+        ("tag,when\ndance,10 to 20\n", "looks like times"),
+        ("tag,time\ndance,0:10\n", "looks like times"),
         ("tag,present\ndance,no\n", "holds yes or no"),
     ],
 )

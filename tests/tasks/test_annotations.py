@@ -5,8 +5,10 @@ import pytest
 
 from benchmarks.harness import ffmpeg
 from flows.update import BuildFailedError
+from storage.models import model_in_use
 from tasks.annotations import take_in_annotations
 from tasks.labels import people_labels
+from tasks.promotion import compare
 
 
 def film_with(site, role):
@@ -85,3 +87,24 @@ def test_a_film_under_two_titles_is_kept_from_training_and_from_a_model_that_saw
     site.set(f"splits = {{ {title} = 'train' }}")
     evaluation = json.loads(cli("evaluate", "--json", "--store", site.store.path)[1])
     assert (evaluation["people"], sorted(evaluation["left_out"])) == (None, ["A", title])
+
+
+def test_a_file_that_evaluate_refuses_is_in_status_until_it_is_mended(site, cli):
+    (sheet := site.library / "A/highlights.csv").write_text("start,end\n5,1")
+    assert cli("evaluate", "--store", site.store.path)[0] == 1
+    assert list(site.status().failed) == [str(sheet)]
+
+    sheet.write_text("start,end,highlight\n0,5,yes")
+    status, output = cli("evaluate", "--store", site.store.path, "--json")
+    assert (status, site.status().failed) == (0, {})
+    assert json.loads(output)["people"] is None  # any order of highlights alone would score 100
+    assert "must rate both" in json.loads(output)["left_out"]["A"]
+
+
+def test_corrections_to_a_validation_film_choose_no_model(site, cli):
+    [(title,)] = site.sql("select distinct title from videos join splits using (film_id) where role = 'validation'")
+    model = model_in_use(site.store)
+    before = compare(site.store, [model], "cpu")
+    (site.library / title / "highlights.csv").write_text("start,end,purpose\n0,3,training")
+    assert "already gave" in cli("train", "--store", site.store.path)[1]
+    assert compare(site.store, [model], "cpu") == before

@@ -23,6 +23,8 @@ def test_options_beat_variables_which_beat_the_overlay_and_the_library(tmp_path,
         ("audio_encodr = 'logmel'", "nearest is `audio_encoder`"),
         ("epochs = 0", "`epochs` is 0"),
         ("seed = ", "TOML"),
+        ("device = 'gpu'", "write auto, cpu"),
+        ("[splits]\nepochs = 3", "move it above"),
     ],
 )
 def test_a_fault_is_named(tmp_path, toml, cause):
@@ -35,6 +37,11 @@ def test_names_and_choices_may_be_in_any_case(tmp_path):
     (tmp_path / "movielights.toml").write_text("Audio-Encoder = 'LogMel'\ntag_pooling = ['DBoF']\nsplits.Heat = 'Test'")
     settings = load_settings(tmp_path)
     assert (settings.audio_encoder, settings.tag_pooling, settings.splits) == ("logmel", ["dbof"], {"Heat": "test"})
+
+
+def test_a_whole_title_beats_wildcards_and_then_testing_wins():
+    settings = load_settings(splits={"Heat": "test", "Hulk": "train", "H*": "validation", "*": "train"})
+    assert [settings.role(title) for title in ("heat", "Hulk", "Her", "Up")] == ["test", "train", "validation", "train"]
 
 
 def test_patterns_name_a_title_or_the_end_of_a_path():

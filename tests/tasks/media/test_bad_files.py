@@ -28,6 +28,18 @@ def test_a_file_cut_short_is_refused_unless_accepted(clean, ingester, tmp_path, 
     assert ingester.pictures(probe(path), accept_short=True).shots[-1].end_s < 2
 
 
+@pytest.mark.parametrize("name", ["hole.mkv", "hole.mp4"])
+def test_a_hole_of_damage_counts_as_missing_and_a_held_frame_does_not(clean, ingester, tmp_path, name):
+    ffmpeg("-stream_loop", 2, "-i", clean.path, "-g", 6, path := tmp_path / name)
+    ffmpeg("-i", path, "-vf", "select='not(between(t,2,6))'", "-fps_mode", "vfr", held := tmp_path / "held.mkv")
+    content, size = bytearray(path.read_bytes()), path.stat().st_size
+    content[size // 4 : size // 4 + size // 3] = bytes(size // 3)
+    path.write_bytes(content)
+    with pytest.raises(BadFileError, match=r"damaged: [56]\.\d s decode, and its header states 9"):
+        ingester.pictures(probe(path))
+    assert ingester.pictures(probe(held)).shots[-1].end_s > 8.9
+
+
 def test_what_is_not_a_video_is_named(clean, tmp_path):
     cover = clean.copy(tmp_path / "cover.jpg", "-frames:v 1")
     song = ["-i", cover, "-i", clean.path, "-map", 0, "-map", "1:a", "-c", "copy", "-disposition:v", "attached_pic"]
