@@ -46,16 +46,7 @@ def build(library: Path, store: Path, *options: str) -> Store:
     """Build as a user would. Stored features are used again, and matches always made afresh."""
     for trailer in Store(store).keys("matches"):
         Store(store).remove("matches", trailer)
-    command = [
-        "build",
-        str(library),
-        "--store",
-        str(store),
-        "--audio-encoder",
-        "logmel",
-        "--no-train",
-        "--yes",
-    ]
+    command = ["build", str(library), "--store", str(store), "--audio-encoder", "logmel", "--no-train", "--yes"]
     subprocess.run([sys.executable, "-m", "movielights", *command, *options], check=True, stdout=sys.stderr)
     return Store(store)
 

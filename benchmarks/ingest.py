@@ -42,30 +42,12 @@ REAL = ["bunny", "steel", "bunny trailer", "steel trailer", "sintel trailer"]
 def input_file(name: str, scratch: Path) -> Path:
     if name == "synthetic":
         make_film(scratch / "small", 0, scenes=20)
-        ffmpeg(
-            "-i",
-            scratch / "small/small.mp4",
-            "-vf",
-            "scale=1280:720,setpts=3*PTS",
-            "-r",
-            24,
-            "-af",
-            "atempo=0.5,atempo=0.667",
-            path := scratch / "film.mp4",
-        )
+        slower = "-vf scale=1280:720,setpts=3*PTS -r 24 -af atempo=0.5,atempo=0.667"
+        ffmpeg("-i", scratch / "small/small.mp4", *slower.split(), path := scratch / "film.mp4")
         return path
     if name in ENCODINGS:
         suffix, options = ENCODINGS[name]
-        ffmpeg(
-            "-ss",
-            360,
-            "-t",
-            60,
-            "-i",
-            footage()["bunny"],
-            *options.split(),
-            path := scratch / f"{name}.{suffix}",
-        )
+        ffmpeg("-ss", 360, "-t", 60, "-i", footage()["bunny"], *options.split(), path := scratch / f"{name}.{suffix}")
         return path
     return footage()[name]
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from flows.stages import say
 from storage.errors import MovieLightsError, PassingFaultError, UsageError
 from tasks.media.probe import Probe
 from tasks.media.process import supervised
@@ -40,6 +41,8 @@ class Cluster:
     def __init__(self, client: distributed.Client, patience_s: float) -> None:
         self._client, self._patience_s = client, patience_s
         self.has_gpus = False
+        if not self._workers():
+            say(f"The Dask scheduler has no worker. Waiting up to {patience_s:g} s for one.")
         self._wait_for_workers()
         self.has_gpus = any(each["resources"].get("GPU") for each in self._workers())
 

@@ -51,6 +51,8 @@ def relabel_movielights(
             say(f"{title}: {change}.")
         if report.changes:
             train_and_evaluate(project, report, device)
+            if not (report.training or report.untrained_because):
+                say("There is nothing new to train on, so the model in use stays.")
         else:
             say("No label changed.")
         # One bad file must not fail every run of the schedule. `status` goes on listing it.

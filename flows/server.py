@@ -15,6 +15,12 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 from storage.errors import MovieLightsError, UsageError
 
 _START_S = 180
+# If this process is killed, its end of the pipe closes, and the server lets go of its port.
+_PREFECT_UNTIL_STDIN_ENDS = """
+import os, runpy, signal, threading
+threading.Thread(target=lambda: (os.read(0, 1), os.kill(os.getpid(), signal.SIGTERM)), daemon=True).start()
+runpy.run_module("prefect", run_name="__main__")
+"""
 
 
 def check_server() -> None:
@@ -41,13 +47,26 @@ def running_server(port: int) -> Iterator[str]:
                 f"Port {port} is in use. Choose another with --port, or set PREFECT_API_URL to use that server."
             )
     origin = f"http://127.0.0.1:{port}"
-    command = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port)]
+    command = [
+        sys.executable,
+        "-P",
+        "-c",
+        _PREFECT_UNTIL_STDIN_ENDS,
+        "server",
+        "start",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+    ]
     variables = os.environ | {
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": origin,
         "PREFECT_API_URL": f"{origin}/api",
     }
     # In a session of its own, so that Ctrl-C leaves it up while the deployments shut down.
-    with subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL, start_new_session=True) as server:
+    with subprocess.Popen(
+        command, env=variables, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+    ) as server:
         try:
             _wait_until_up(f"{origin}/api", server)
             with temporary_settings({PREFECT_API_URL: f"{origin}/api"}):

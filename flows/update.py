@@ -77,6 +77,8 @@ def update_store(plan: Plan, *, yes: bool) -> BuildReport:
         raise UsageError(f"Stored films would be decoded again: {reasons}. Run `build` with --yes to go ahead.")
 
     report, journal = BuildReport(failed=catalogue.failed), read_journal(store)
+    if store.manifest():
+        note(store, stopped_by=f"{flow_run.flow_name}, begun at {_now()}: it is still running, or was stopped")
     refused = {key: tried for key, tried in journal.refused.items() if key in catalogue.entries}
 
     def run(stage: stages.Stage, jobs: list[Job], *more: object, readers: int | None = None) -> None:
@@ -115,7 +117,7 @@ def update_store(plan: Plan, *, yes: bool) -> BuildReport:
     untried = {str(entry.path) for entry in catalogue.entries.values() if not plan.is_chosen(entry)}
     failed = {path: cause for path, cause in journal.failed.items() if path in untried} | _by_name(report.failed)
     waiting = {path: why for path, why in _by_name(catalogue.waiting | plan.put_off()).items() if path not in failed}
-    note(store, failed=failed, waiting=waiting, skipped=_by_name(catalogue.skipped), refused=refused, stopped_by=None)
+    note(store, failed=failed, waiting=waiting, skipped=_by_name(catalogue.skipped), refused=refused)
     if report.done or report.changes or failed != journal.failed:
         artifacts.publish_data_set(store, report.changes, failed)
     return report
@@ -136,7 +138,7 @@ def finish(store: Store, report: BuildReport) -> BuildReport:
     """Until this point a run's changes count as new, so the next run trains on them if this one is killed."""
     good = {} if report.failed else {"last_good_run": Run(flow=flow_run.flow_name or "", finished=_now())}
     with store.writing(say):
-        note(store, labels=report.labels, **good)
+        note(store, labels=report.labels, stopped_by=None, **good)
     if report.failed:
         raise BuildFailedError(report)
     return report

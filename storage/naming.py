@@ -75,7 +75,7 @@ def holds_extras(name: str, film_folder: str | None) -> bool:
     """Whether a folder holds extras or trailers. `film_folder` is the name of its parent, if that has a film."""
     if _EXTRAS_FOLDER.fullmatch(name) or TRAILERS_FOLDER.fullmatch(name):
         return True
-    if not film_folder or PART_FOLDER.fullmatch(name):
+    if not film_folder or holds_part_or_version(name, film_folder):
         return False
     return bool(_EXTRAS_FOLDER_BESIDE_FILM.fullmatch(name) or (_YEAR.search(film_folder) and not _YEAR.search(name)))
 

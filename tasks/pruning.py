@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from storage.errors import UsageError
+from storage.journal import Labelled, note, read_journal
 from storage.schemas import SCHEMAS, Table
 from storage.store import Store, made_from
+from tasks.catalogue import take_catalogue
+from tasks.project import library_of, open_project
 from tasks.settings import names
 
 _MADE_FROM_SHOTS = made_from("shots")
@@ -24,15 +27,15 @@ class Prunable:
 
 
 def find_prunable(store: Store, titles: Sequence[str] = ()) -> list[Prunable]:
-    """The videos of these titles or, given none, those that the last run did not find in the library."""
+    """The videos of these titles or, given none, those that the library lacked at the last run and lacks now."""
     rows = store.read_all("videos").sort_by("path").to_pylist()
     for title in titles:
         if not any(names(title, title=row["title"]) for row in rows):
             raise UsageError(f"The store has no film {title!r}. Give its whole title, or end it with *.")
-    found = []
+    found, gone = [], set() if titles else _gone(store, {row["video_id"] for row in rows if not row["in_library"]})
     for row in rows:
         key = row["video_id"]
-        if any(names(title, title=row["title"]) for title in titles) if titles else not row["in_library"]:
+        if any(names(title, title=row["title"]) for title in titles) or key in gone:
             size = sum(store.file(table, key).stat().st_size for table in _MADE_FROM_SHOTS if store.has(table, key))
             of_people = any(store.has(table, key) for table in _OF_PEOPLE)
             if size or not of_people:
@@ -40,10 +43,18 @@ def find_prunable(store: Store, titles: Sequence[str] = ()) -> list[Prunable]:
     return found
 
 
+def _gone(store: Store, missed: set[str]) -> set[str]:
+    """A disk that was away during the last run may be back."""
+    return missed and missed - take_catalogue(open_project(library_of(store), store.path)).entries.keys()
+
+
 def prune(store: Store, videos: Sequence[Prunable]) -> None:
     """Last step first, so that a kill leaves every join true."""
-    for video in videos:
-        store.remove("shots", video.video_id)
+    keys, labels = {video.video_id for video in videos}, read_journal(store).labels
+    lost = {key: Labelled(title=labels[key].title, positives=0, digest="") for key in keys & labels.keys()}
+    note(store, labels=labels | lost)  # so that the next run trains, whether the films come back or not
+    for key in keys:
+        store.remove("shots", key)
     going = {video.video_id for video in videos if not video.has_people_labels}
     staying = {row["film_id"] for row in store.read_all("videos").to_pylist() if row["video_id"] not in going}
     for film_id in set(store.keys("splits")) - staying:

@@ -12,6 +12,8 @@ from storage.library import scan
 from storage.store import Store
 from tasks.labels import trailer_labels
 
+_NEW = "it is new, and waits for the next run"
+
 
 class Status(BaseModel):
     """Counts are of what the library still has. `attention` maps a file or a title to what is wrong with it."""
@@ -51,6 +53,9 @@ def read_status(store: Store) -> Status:
         Counter(each.group_by(["trailer_id", "trailer_shot"]).aggregate([])["trailer_id"].to_pylist())
         for each in (matches, matches.filter(pc.field("rejected_because").is_null()))
     )
+    journal = read_journal(store)
+    known = {row["path"] for row in rows if row["in_library"]}.union(journal.failed, journal.waiting, journal.skipped)
+    arrivals = {path: _NEW for path in _paths_in_library(manifest) if path not in known}
     attention = {}
     for row in trailers:
         if shots[row["video_id"]] and not matched[row["video_id"]]:
@@ -64,10 +69,8 @@ def read_status(store: Store) -> Status:
         row["path"]: "it is missing, replaced or excluded, and keeps its features until `movielights prune`"
         for row in rows
         if row["kind"] == "movie" and not row["in_library"] and store.has("shots", row["video_id"])
+        if row["path"] not in arrivals
     }
-    journal = read_journal(store)
-    known = {row["path"] for row in rows if row["in_library"]}.union(journal.failed, journal.waiting, journal.skipped)
-    arrivals = [path for path in _paths_in_library(manifest) if path not in known]
     return Status(
         store=str(store.path),
         library=manifest["library"],
@@ -85,7 +88,7 @@ def read_status(store: Store) -> Status:
         model_id=manifest.get("model_id"),
         last_good_run=journal.last_good_run,
         stopped_by=journal.stopped_by,
-        waiting=journal.waiting | dict.fromkeys(arrivals, "it is new, and waits for the next run"),
+        waiting=journal.waiting | arrivals,
         failed=journal.failed,
         attention=attention,
     )

@@ -31,7 +31,7 @@ def training_recipe(store: Store, settings: Settings) -> Recipe:
     """All that decides the model: its settings, and the features and labels of the movies it learns from."""
     config = PRESETS[settings.preset]
     encoders = store.manifest()["encoders"]
-    movies = [
+    movies: list[Recipe] = [
         {"role": movie.role, "video_id": movie.video_id, "film_id": movie.film_id} | inputs
         for movie in sorted(stored_movies(store), key=lambda each: each.video_id)
         if movie.role in _LABELS_OF and movie.encoders == encoders

@@ -77,14 +77,19 @@ def serve(
     from flows.serve import serve as serve_flows
     from tasks.project import open_project
 
+    options: dict[str, Any] = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
+    project = open_project(library, store, overlay, **options)
+    cron = project.settings.relabel_cron
+
     def announce(address: str, deployments: list[str]) -> None:
         print(f"Prefect's UI is at {address.removesuffix('/api')}. To start a run from another terminal:")
         print(f"  export PREFECT_API_URL={address}")
-        print("\n".join(f"  prefect deployment run {name}" for name in deployments), flush=True)
+        print("\n".join(f"  prefect deployment run {name}" for name in deployments))
+        print(f"Re-labelling is on the schedule {cron!r}, in UTC." if cron else "Re-labelling is on no schedule.")
+        print("The UI shows how each run ends. Ctrl-C stops the service.", flush=True)
 
-    options: dict[str, Any] = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    serve_flows(open_project(library, store, overlay, **options), port, announce, **options)
+    serve_flows(project, port, announce, **options)
 
 
 def run_build(library: Path, store: Path, overlay: Path | None, *, moved: bool = False, **options: Any) -> None:

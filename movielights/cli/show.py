@@ -53,7 +53,7 @@ def show_build(report: "BuildReport", status: "Status") -> None:
     console.print()
     if report.done or report.trained:
         console.print(f"Done: {', '.join(filter(None, [_work(report.done), 'training' * report.trained]))}.")
-    else:
+    elif not report.changes:
         console.print("Nothing was recomputed.")
     if report.pace and report.done.keys() & {"pictures", "sound"}:
         console.print(f"The pace was set by {report.pace}.")
@@ -81,7 +81,7 @@ def show_status(status: "Status", most: int | None = None) -> None:
     for name, text in lines.items():
         console.print(f"{name:<11}{text}")
     if status.stopped_by:
-        console.print(f"\nThe last run stopped: {status.stopped_by}")
+        console.print(f"\nThe last run has not finished: {status.stopped_by}")
     show_reasons("Waiting", status.waiting, most)
     show_reasons("Needs attention", status.attention, most)
     show_reasons("Failed", status.failed)

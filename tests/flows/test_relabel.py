@@ -59,7 +59,7 @@ def test_an_unmounted_library_deletes_nothing_and_status_says_so(site, cli):
     with pytest.raises(MovieLightsError, match="mounted"):
         relabel_movielights(site.store.path)
     assert site.written() == before
-    assert "The last run stopped: relabel-movielights" in cli("status", "--store", site.store.path)[1]
+    assert "The last run has not finished: relabel-movielights" in cli("status", "--store", site.store.path)[1]
     assert "nothing to prune" in cli("prune", "--yes", "--store", site.store.path)[1]
 
 
@@ -83,6 +83,15 @@ def test_prune_removes_a_named_film(site, cli):
     assert "unless `exclude` lists it" in cli("prune", "c", "--yes", "--store", site.store.path)[1]
     assert site.positives().keys() == set("ABD")
     assert broken_joins(site.store) == []
+    assert relabel_movielights(site.store.path).changes.keys() == {"C"}
+
+
+def test_prune_spares_a_film_that_is_back(site, cli):
+    away = (site.library / "B").rename(site.folder / "B")
+    site.build()
+    away.rename(site.library / "B")
+    assert "nothing to prune" in cli("prune", "--yes", "--store", site.store.path)[1]
+    assert site.status().attention == {}
 
 
 def test_a_worse_model_is_kept_out_of_use_until_it_is_pinned(site, cli):

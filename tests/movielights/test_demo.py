@@ -14,16 +14,7 @@ from storage.store import Store
 def demo(tmp_path_factory):
     """The demo, run from a built wheel with no Prefect server, in a folder that has a tasks.py."""
     folder = tmp_path_factory.mktemp("demo")
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--no-deps",
-        "--no-index",
-        "--no-build-isolation",
-    ]
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation"]
     subprocess.run([*pip, "--target", folder / "installed", Path(__file__).parents[2]], check=True)
     (folder / "tasks.py").write_text("raise SystemExit('the wrong tasks')")
     variables = os.environ | {"PYTHONPATH": f"{folder}{os.pathsep}{folder / 'installed'}"}

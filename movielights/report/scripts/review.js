@@ -59,7 +59,7 @@ const Review = (() => {
   }
 
   function save() {
-    const next = work.purpose === "test" ? "evaluate" : "train";
+    const next = work.purpose === "test" && !film.seen_by_model ? "evaluate" : "train";
     byId("saved").textContent = showVerdicts()
       ? `Downloaded ${work.save()}. Move it into the film's folder in the library or the overlay, and run movielights ${next}.`
       : "Rate a scene first.";
