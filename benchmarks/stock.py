@@ -70,6 +70,5 @@ def frame_at(path: Path, time_s: float) -> np.ndarray:
 
 
 def sound_of(path: Path) -> np.ndarray:
-    return np.frombuffer(ffmpeg("-i", path, "-vn", "-ac", 1, "-ar", 16_000, "-f", "s16le", "-"), np.int16) / np.float32(
-        32768
-    )
+    raw = ffmpeg("-i", path, "-vn", "-ac", 1, "-ar", 16_000, "-f", "s16le", "-")
+    return np.frombuffer(raw, np.int16) / np.float32(32768)

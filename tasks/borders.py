@@ -34,13 +34,15 @@ def crop(frame: np.ndarray, box: Box) -> np.ndarray:
 def without_borders(frames: np.ndarray) -> np.ndarray:
     """Tiny (frames, height, width, 3) frames, stretched over any borders that they all have.
 
-    Borders stay the same across a cut, which makes it look like less of one.
+    Borders stay the same across a cut, which makes it look like less of one. One of a pair may hold subtitles.
     """
-    lit = frames.max(axis=0).max(axis=2) > 2 * _BLACK
-    for axis, lines in enumerate((lit, lit.T), 1):
+    for axis in (1, 2):
+        lines = (frames.max(axis=0).max(axis=2) > 2 * _BLACK).swapaxes(0, axis - 1)
         used, size = lines.any(axis=1), len(lines)
-        depth = min(used.argmax(), used[::-1].argmax()) + 1  # the next line is partly border
-        if 1 < depth < 0.4 * size and min(lines[depth].sum(), lines[-1 - depth].sum()) > 0.9 * lines.any(axis=0).sum():
+        is_full = lines.sum(axis=1) > 0.9 * lines.any(axis=0).sum()
+        depth = max(used.argmax(), used[::-1].argmax()) + 1  # the next line is partly border
+        sides = (is_full, is_full[::-1])
+        if 1 < depth < 0.4 * size and all(side[depth] and not side[: depth - 2].any() for side in sides):
             frames = frames.take(np.linspace(depth, size - 1 - depth, size).round().astype(int), axis)
     return frames
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from storage import fingerprints
 from storage.errors import BadFileError
-from tasks.borders import WHOLE_FRAME, Box, crop, picture_box
+from tasks.borders import WHOLE_FRAME, Box, crop, picture_box, without_borders
 from tasks.compute import Compute
 from tasks.media.decode import Frame
 from tasks.networks.clip import Clip
@@ -60,7 +60,7 @@ def analyse_pictures(
     cutter, describer, blocks = ShotCutter(), _Describer(clip, compute), []
 
     def detect(chunk: Chunk) -> tuple[Chunk, np.ndarray]:
-        return chunk, transition_probabilities(chunk.frames, transnet, chunk.own) > threshold
+        return chunk, transition_probabilities(without_borders(chunk.frames), transnet, chunk.own) > threshold
 
     for chunk, in_transition in compute.map(detect, chunks(frames)):
         times_s = chunk.times_s[chunk.own]

@@ -13,7 +13,7 @@ from tasks.settings import names
 from tasks.weights import audio_encoder_id, visual_encoder_id
 
 #: Raise a step's number when it would give other results than before.
-VERSIONS = {"pictures": 1, "sound": 1, "scenes": 1, "matches": 1, "labels": 1}
+VERSIONS = {"pictures": 2, "sound": 1, "scenes": 1, "matches": 1, "labels": 1}
 _PICTURE_TABLES: tuple[Table, ...] = ("shots", "visual_features", "fingerprints", "thumbnails")
 _CHANGES = {
     "version": "this release decodes differently",

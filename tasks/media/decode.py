@@ -58,9 +58,11 @@ def decode_picture(
     samples = both[0].filter("scale", 8 * TINY_WIDTH, 8 * TINY_HEIGHT, flags="neighbor")
     tiny = samples.filter("scale", TINY_WIDTH, TINY_HEIGHT)
     size = [f"2*ceil({side}*{shrink}/2)" for side in ("iw*sar", "ih")]
-    previews = _every(both[1], _PREVIEW_GAP_S).filter("scale", *size)
+    previews = _every(both[1], _PREVIEW_GAP_S).filter("scale", *size, flags="lanczos")
+    # Scaling straight to packed RGB is slower, and halves the resolution of colour, which CLIP notices.
+    streams = tone_mapped(tiny, video), tone_mapped(previews, video).filter("format", "gbrp")
     output = ffmpeg.output(
-        *(tone_mapped(stream, video).filter("format", "rgb24") for stream in (tiny, previews)),
+        *(stream.filter("format", "rgb24") for stream in streams),
         "pipe:",
         format="nut",
         vcodec="rawvideo",

@@ -7,7 +7,9 @@ import shutil
 import pytest
 from helpers import Site
 
+from benchmarks.harness import ffmpeg
 from benchmarks.scenes import score_store
+from tasks.media.probe import probe
 
 BUNNY = "Big Buck Bunny (2008)"
 MATCHES = "from matches join videos on trailer_id = video_id where rejected_because is null"
@@ -21,6 +23,14 @@ def real(test_data, tmp_path_factory, prefect_server):
         folder.chmod(0o755)
     assert site.build(audio_encoder="logmel", train=True).trained
     return site
+
+
+def test_wide_borders_hide_no_cut(test_data, ingester, tmp_path):
+    film, ends_s = test_data / "films/Tears of Steel (2012)/Tears of Steel (2012).webm", []
+    for name, borders in {"plain.mp4": "null", "boxed.mp4": "pad=640:480:-1:-1"}.items():
+        ffmpeg("-i", film, "-an", "-vf", f"scale=480:-2,{borders}", "-preset", "ultrafast", "-crf", 16, tmp_path / name)
+        ends_s.append([shot.end_s for shot in ingester.pictures(probe(tmp_path / name)).shots])
+    assert ends_s[1] == pytest.approx(ends_s[0], abs=0.05)
 
 
 def test_big_buck_bunny_has_its_shots_and_scenes(real, test_data):

@@ -41,4 +41,7 @@ def test_tiny_frames_lose_their_borders_but_not_a_dark_background():
     assert without_borders(frames) is frames
     y, x = np.mgrid[-13:14, -24:24] + np.array([0, 0.5])[:, None, None]
     assert without_borders(frames * ((abs(y) < 10) & (abs(x) < 18))[..., None]).min() >= 100
+    subtitled = frames * ((abs(y) < 8) | ((y == 11) & (abs(x) < 15)))[..., None]
+    assert without_borders(subtitled).min() >= 100
+    assert without_borders(dark_sky := frames * (y > -8)[..., None]) is dark_sky
     assert without_borders(moon := frames * (np.hypot(x, y) < 10)[..., None]) is moon
