@@ -4,6 +4,7 @@
 
 One film is the two-hour film. The other 173 are that film without its first ten minutes, so they look like the
 trailer and do not hold it. They share their fingerprint file, which is therefore read from the disk's cache.
+They are recorded as having no twins, or they would become one film.
 """
 
 import os
@@ -23,6 +24,7 @@ from storage.store import Store
 from storage.video_id import video_id
 from tasks.catalogue import take_catalogue
 from tasks.features import place_of, store_pictures, store_scenes
+from tasks.films import record_twins
 from tasks.matching.step import store_matches
 from tasks.plan import Plan
 from tasks.project import open_project
@@ -70,6 +72,7 @@ def make_store(work: Path) -> None:
                 shared = shared if is_long else plan.store.file("fingerprints", key)
         for job in plan.scenes():
             store_scenes(plan.store, job)
+        record_twins(plan.store, plan.store.keys("scenes"), [])
 
 
 def match_only(work: Path) -> None:

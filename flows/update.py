@@ -100,15 +100,15 @@ def update_store(plan: Plan, *, yes: bool) -> BuildReport:
             run(stages.pictures, plan.pictures(), decoder, readers=decoder.readers)
             run(stages.sound, plan.sound(), decoder, readers=decoder.readers)
             report.pace = decoder.pace()
+        _register_again(plan)  # which finds twins, before an inbox trailer is matched with all the videos of its film
     else:
         _register(plan)
     run(stages.matches, plan.matches())
     run(stages.scenes, plan.scenes())
     run(stages.labels, plan.labels())
 
-    if report.done:
-        catalogue.stored = {row["video_id"]: row for row in store.read_all("videos").to_pylist()}
-        register_videos(store, catalogue)
+    if "matches" in report.done:  # an inbox trailer takes the title of its film
+        _register_again(plan)
     register_annotations(store, catalogue)
     store_splits(store, catalogue, project.settings)
 
@@ -154,6 +154,12 @@ def _register(plan: Plan) -> None:
         synthetic=project.settings.synthetic,
     )
     register_videos(plan.store, plan.catalogue)
+    plan.regroup()
+
+
+def _register_again(plan: Plan) -> None:
+    plan.catalogue.stored = {row["video_id"]: row for row in plan.store.read_all("videos").to_pylist()}
+    _register(plan)
 
 
 def _by_name(reasons: dict[Path, str]) -> dict[str, str]:

@@ -49,8 +49,12 @@ def _twins(store: Store, films: dict[str, str]) -> tuple[list[str], list[tuple[s
 
         compared = [key for key in compared if key in films and _is_decoded(store, key)] + sorted(new)
         twins.extend(find_twins(store, {key: films[key] for key in compared}, new))
-        store.write_json(file, {"version": _VERSION, "compared": compared, "twins": twins})
+        record_twins(store, compared, twins)
     return compared, twins
+
+
+def record_twins(store: Store, compared: list[str], twins: list[tuple[str, str]]) -> None:
+    store.write_json(store.path / TWINS_FILE, {"version": _VERSION, "compared": compared, "twins": twins})
 
 
 def _is_decoded(store: Store, key: str) -> bool:

@@ -62,15 +62,19 @@ class Plan:
         }
         if for_trailers:
             self._chosen = {key: entries[key] for key in self._needed_by_trailers()}
-        self._movies_of: dict[str | None, list[str]] = {}
-        for movie in catalogue.of_kind("movie"):
-            self._movies_of.setdefault(movie.film_id, []).append(movie.video_id)
+        self.regroup()
         #: The videos whose pictures are stored or about to be, with the digest of their recipe.
         self._usable = {
             key: digest(recipe)
             for key, recipe in self._recipes.items()
             if key in self._chosen or key not in self._undecoded
         }
+
+    def regroup(self) -> None:
+        """Follow the catalogue's films, some of which may have proved to be one."""
+        self._movies_of: dict[str | None, list[str]] = {}
+        for movie in self.catalogue.of_kind("movie"):
+            self._movies_of.setdefault(movie.film_id, []).append(movie.video_id)
 
     def is_chosen(self, entry: Entry) -> bool:
         return entry.video_id in self._chosen

@@ -34,6 +34,7 @@ def test_another_encode_joins_its_film_and_is_not_scored_by_a_model_that_saw_tha
     inputs = ["-i", logo, "-i", site.library / seen / f"{seen}.mp4"]
     ffmpeg(*inputs, "-filter_complex", broadcast, "-an", "-r", 25, "-q:v", 6, folder / "film.mpg")
     (folder / "highlights.csv").write_text("start,end\n5,10\n")
+    (site.library / seen / "trailers").rename(site.library / "inbox")
 
     site.build()
     assert films_and_roles(site) == before | dict.fromkeys([seen, "Abroad"], (before[seen][0], "test"))
