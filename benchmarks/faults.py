@@ -94,9 +94,12 @@ def build(library: Path, store: Store, *, kill_after: tuple[int, float] | None =
 
 
 def _changes(store: Store, process: subprocess.Popen[bytes]) -> Iterator[None]:
-    before = set(store.path.glob("*/*.parquet"))
+    def files() -> set[tuple[str, str]]:
+        return {(table, key) for table in SCHEMAS for key in store.keys(table)}
+
+    before = files()
     while process.poll() is None:
-        now = set(store.path.glob("*/*.parquet"))
+        now = files()
         yield from (None for _ in now ^ before)
         before = now
         time.sleep(0.002)
