@@ -95,10 +95,10 @@ def evaluate(store: Store, model: StoredModel, set_aside: Mapping[Path, str] | N
         left_out[films[film][0].title] = "people's labels must rate both a highlight and a shot that is none"
     left_out = {films[film][0].title: "it has no labels to rank" for film in films.keys() - scored} | left_out
     labelled = len({movie.film_id for movie in movies if movie.role})
-    if labelled < 3:
+    if labelled < 3 and not tests:
         reason = f"it takes three labelled films to hold one out for testing, and the store has {labelled}"
     else:
-        reason = "no test film is left that the model has not seen"
+        reason = "every test film is left out" if tests else "there is no test film"
     return Evaluation(
         model_id=model.model_id,
         people=people,

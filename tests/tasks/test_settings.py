@@ -44,6 +44,10 @@ def test_a_whole_title_beats_wildcards_and_then_testing_wins():
     assert [settings.role(title) for title in ("heat", "Hulk", "Her", "Up")] == ["test", "train", "validation", "train"]
 
 
+def test_a_veto_takes_a_time_as_people_write_it():
+    assert load_settings(veto=[{"trailer": "a.mp4", "at_s": "1:02.5"}]).veto[0].at_s == 62.5
+
+
 def test_patterns_name_a_title_or_the_end_of_a_path():
     video = {"title": "[REC] (2007)", "path": Path("/films/[REC] (2007)/trailers/one.mp4")}
     assert all(names(each, **video) for each in ["[rec] (2007)", "*2007*", "one.mp4", "trailers/*.mp4"])
