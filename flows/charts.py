@@ -5,6 +5,7 @@ import io
 import textwrap
 import warnings
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +24,7 @@ _GREY, _AMBER, _RUST, _BLUE = "#d9dde3", "#f2b544", "#a8441c", "#2f6fd0"
 def label_timelines(store: Store, movies: Sequence[dict[str, Any]]) -> str | None:
     """For the first of these rows of `videos` that have labels; None if none has."""
     labelled = ((row, labels) for row in movies if len(labels := store.read("labels", row["video_id"])))
-    if not (shown := [each for each, _ in zip(labelled, range(_MOST_FILMS), strict=False)]):
+    if not (shown := list(islice(labelled, _MOST_FILMS))):
         return None
     figure = _figure(1.1 + 0.3 * len(shown))
     axes = figure.subplots()

@@ -1,7 +1,8 @@
 """Working on a Dask cluster.
 
 Workers decode and send their results back, and the run that holds the store's lock writes them. So a worker that
-dies, or outlives its run, cannot damage the store. Workers need no route to the Prefect server.
+dies, or outlives its run, cannot damage its tables. Only a GPU worker that trains writes to the store: its
+checkpoint, and the model's folder. Workers need no route to the Prefect server.
 """
 
 import threading

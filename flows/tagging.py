@@ -12,9 +12,10 @@ from storage.errors import MovieLightsError
 from storage.models import StoredTagModel, tag_model_in_use
 from storage.store import Recipe, Store, digest
 from tasks.annotations import take_in_annotations
+from tasks.project import project_of
 from tasks.settings import settings_of
 from tasks.tagging import training
-from tasks.tagging.films import TaggedLibrary, project_of, read_tagged, store_roles
+from tasks.tagging.films import TaggedLibrary, read_tagged, store_roles
 from tasks.tagging.results import TagEvaluation, evaluate_tags
 
 

@@ -30,9 +30,13 @@ class Annotation:
     """When its review was saved, in seconds since 1970."""
 
 
+def is_named_as_labels(path: Path) -> bool:
+    return path.suffix.lower() == ".csv" and "highlight" in path.name.lower()
+
+
 def reviewed_videos(path: Path) -> set[str]:
     """The ids under `review_of`, if the file is a review. Its name may be any CSV file's that holds "highlight"."""
-    if path.suffix.lower() != ".csv" or "highlight" not in path.name.lower():
+    if not is_named_as_labels(path):
         return set()
     try:
         header, rows = read_table(path, "reviewof")

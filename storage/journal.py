@@ -22,7 +22,7 @@ class Journal(BaseModel):
     """`failed`, `waiting` and `skipped` give a reason by path, as of the last run that got to its end.
 
     `refused` has the videos that proved bad in decoding, with a digest of what was tried. `labels` are those that
-    training last took into account. `stopped_by` is the error that ended the last run early, if one did.
+    training last took into account. `stopped_by` says why the last run has not finished, if it has not.
     """
 
     last_good_run: Run | None = None

@@ -39,6 +39,9 @@ class Library:
     reviews: dict[Path, set[str]] = field(default_factory=dict)
     """The files saved from the report's review page, each with the ids of the videos that it names."""
 
+    def videos(self) -> list[Path]:
+        return [*self.inbox, *(path for film in self.films for path in (*film.movies, *film.trailers))]
+
 
 @dataclass
 class _Folder:

@@ -1,8 +1,10 @@
 """Times as people write them."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 _NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
 _SECONDS = re.compile(rf"({_NUMBER}(?:e[-+]?\d\d?)?) ?(?:s|sec)?", re.IGNORECASE)
@@ -21,6 +23,11 @@ class Timebase:
     duration_s: float
     frame_rate: Fraction
     start_timecode: str | None = None
+
+    @classmethod
+    def of(cls, video: Mapping[str, Any]) -> "Timebase":
+        """From a row of the store's `videos`."""
+        return cls(video["duration_s"], Fraction(video["frame_rate"]), video["start_timecode"])
 
     def seconds(self, text: str) -> float:
         """Read `3723.5`, `1:02:03.5`, or a timecode on the video's own clock such as `01:02:03:12`."""

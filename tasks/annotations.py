@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
-from fractions import Fraction
 from pathlib import Path
 
-from storage.annotations import Annotation, latest_verdicts, read_annotations
+from storage.annotations import Annotation, is_named_as_labels, latest_verdicts, read_annotations
 from storage.errors import BadFileError, MovieLightsError
 from storage.journal import note, read_journal
 from storage.store import Recipe, Store, digest
 from storage.timebase import Timebase
 from tasks.catalogue import Catalogue, take_catalogue
-from tasks.project import open_project
+from tasks.project import project_of
 from tasks.settings import settings_of
 from tasks.splits import new_roles, store_splits
 
@@ -41,11 +40,11 @@ def register_annotations(store: Store, catalogue: Catalogue) -> None:
 
 def rescan(store: Store) -> Rescan:
     """Nothing is written. The library's other news, such as new films, is left to the next build."""
-    if not (library := store.manifest().get("library")):
+    if not store.manifest().get("library"):
         return Rescan()
     settings = settings_of(store)
     try:
-        found = take_catalogue(open_project(Path(library), store.path))
+        found = take_catalogue(project_of(store))
     except MovieLightsError as error:
         return Rescan(remark=f"People's labels are as they were last read. {error}")
     entries = {
@@ -54,7 +53,7 @@ def rescan(store: Store) -> Rescan:
         if (row := found.stored.get(key)) and row["kind"] == "movie" and row["in_library"]
     }
     reviews = {path: keys for path, keys in found.reviews.items() if not keys <= found.entries.keys() - entries.keys()}
-    failed = {path: cause for path, cause in found.failed.items() if _holds_labels(path)}
+    failed = {path: cause for path, cause in found.failed.items() if is_named_as_labels(path)}
     catalogue = replace(found, entries=entries, reviews=reviews, failed=failed)
     has_news = bool(_changes(store, catalogue) or new_roles(store, catalogue, settings))
     has_news |= _all_failures(store, catalogue) != read_journal(store).failed
@@ -71,13 +70,9 @@ def take_in_annotations(store: Store) -> Rescan:
     return found
 
 
-def _holds_labels(path: Path) -> bool:
-    return path.suffix.lower() == ".csv" and "highlight" in path.name.lower()
-
-
 def _all_failures(store: Store, rescanned: Catalogue) -> dict[str, str]:
     """Those of the last build, with the files of labels as they are now."""
-    others = {path: cause for path, cause in read_journal(store).failed.items() if not _holds_labels(Path(path))}
+    others = {path: cause for path, cause in read_journal(store).failed.items() if not is_named_as_labels(Path(path))}
     return others | {str(path): cause for path, cause in rescanned.failed.items()}
 
 
@@ -87,7 +82,7 @@ def _changes(store: Store, catalogue: Catalogue) -> dict[str, list[Annotation]]:
     for entry in catalogue.of_kind("movie"):
         key, annotations = entry.video_id, []
         if video := catalogue.stored.get(key):
-            timebase = Timebase(video["duration_s"], Fraction(video["frame_rate"]), video["start_timecode"])
+            timebase = Timebase.of(video)
             for path in filter(None, [entry.highlights, *reviews[key]]):
                 try:
                     annotations += read_annotations(path, timebase)

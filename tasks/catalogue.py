@@ -75,8 +75,7 @@ def take_catalogue(project: Project) -> Catalogue:
     catalogue = Catalogue(stored, skipped=library.skipped, failed=library.unusable, reviews=library.reviews)
     _check_patterns(library, project.settings, catalogue)
     _apply_settings(library, project.settings)
-    paths = [*library.inbox, *(path for film in library.films for path in (*film.movies, *film.trailers))]
-    ids = _identify(paths, catalogue)
+    ids = _identify(library.videos(), catalogue)
 
     # A film keeps its id for as long as it keeps its title or any of its files.
     film_ids = {row["title"].casefold(): row["film_id"] for row in stored.values() if row["kind"] == "movie"}

@@ -4,7 +4,7 @@ import numpy as np
 
 from storage.journal import Labelled
 from storage.store import Store, digest
-from tasks.corpus import best_labels
+from tasks.corpus import merged_labels
 from tasks.labels import people_labels, trailer_labels
 
 
@@ -14,10 +14,9 @@ def labels_in_brief(store: Store, videos: dict[str, dict]) -> dict[str, Labelled
     for key, row in videos.items():
         if row["kind"] == "movie" and row["in_library"]:
             both = [trailer_labels(store, key), people_labels(store, key)]
-            if any(labels is not None for labels in both):
+            if (merged := merged_labels(*both)) is not None:
                 content = [None if labels is None else labels.tobytes().hex() for labels in both]
-                positives = np.sum(best_labels(store, key) == 1)
-                brief[key] = Labelled(title=row["title"], positives=positives, digest=digest(content))
+                brief[key] = Labelled(title=row["title"], positives=np.sum(merged == 1), digest=digest(content))
     return brief
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from clc_model.video import UNRATED, Video
 from storage.annotations import Purpose
 from storage.schemas import Role
-from storage.store import Store, as_matrix
+from storage.store import Store, as_matrix, digest
 from tasks.labels import people_labels, trailer_labels
 from tasks.settings import names
 
@@ -48,9 +48,17 @@ def encoders_of(store: Store, key: str) -> dict[str, str] | None:
     return {"visual": visual["encoder"], "audio": audio["encoder"]} if visual and audio else None
 
 
+def features_digest(store: Store, key: str) -> str:
+    """The recipe of the sound includes that of the pictures."""
+    return digest(store.recipe("audio_features", key))
+
+
 def best_labels(store: Store, key: str, purpose: Purpose | None = None) -> np.ndarray | None:
+    return merged_labels(trailer_labels(store, key), people_labels(store, key, purpose))
+
+
+def merged_labels(trailers: np.ndarray | None, people: np.ndarray | None) -> np.ndarray | None:
     """People's labels where they rated a shot, and the trailers' elsewhere."""
-    people, trailers = people_labels(store, key, purpose), trailer_labels(store, key)
     if people is None or trailers is None:
         return trailers if people is None else people
     return np.where(people == UNRATED, trailers, people)

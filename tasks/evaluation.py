@@ -1,6 +1,6 @@
 """The evaluation step: scores on test films that the model has not seen, beside baselines."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -13,7 +13,7 @@ from clc_model.metrics import average_precision, bootstrap_interval, chance_aver
 from clc_model.video import UNRATED
 from storage.models import StoredModel, model_in_use
 from storage.store import Store
-from tasks.corpus import Movie, stored_movies
+from tasks.corpus import LabelsOf, Movie, stored_movies
 from tasks.features import scene_of_shots, shot_edges_s
 from tasks.labels import annotations_of, people_labels, trailer_labels, verdicts_by_annotator
 from tasks.training import predictions_left
@@ -124,9 +124,7 @@ def standing_evaluation(store: Store) -> Evaluation | None:
     return evaluation if evaluation.model_dump(mode="json") == model.read("evaluation") else None
 
 
-def _score(
-    store: Store, films: dict[str, list[Movie]], labels_of: Callable[[Store, str], np.ndarray | None]
-) -> Score | None:
+def _score(store: Store, films: dict[str, list[Movie]], labels_of: LabelsOf) -> Score | None:
     per_film = []
     for film_id, movies in films.items():
         labelled = {

@@ -46,3 +46,8 @@ def open_project(
     return Project(
         library, overlay, store, settings, settings.audio_encoder or remembered.get("audio_encoder", "panns")
     )
+
+
+def project_of(store: Store, **options: Any) -> Project:
+    """The library that the store was built from, with its settings."""
+    return open_project(library_of(store), store.path, **options)

@@ -35,13 +35,12 @@ def compare(store: Store, models: Sequence[StoredModel], device: str) -> dict[st
         raise IncomparableError("one of them needs features from other encoders than the store's")
     trained_on = set().union(*(model.seen("train") for model in models))
     movies = [movie for movie in stored_movies(store) if movie.role == "validation"]
-    tainted = {movie.film_id for movie in movies if trained_on & {movie.film_id, movie.video_id}}
     detectors = [load_detector(model, device) for model in models]
 
     films: dict[str, list[np.ndarray]] = {}
     titles: dict[str, str] = {}
     for movie in movies:
-        if movie.film_id not in tainted and movie.encoders == cards[0]["encoders"]:
+        if movie.film_id not in trained_on and movie.encoders == cards[0]["encoders"]:
             video = load_video(store, movie.video_id, judging_labels)
             rows = np.stack([video.labels, *(detector.score(video) for detector in detectors)])
             films.setdefault(titles.setdefault(movie.film_id, movie.title), []).append(rows)

@@ -8,7 +8,7 @@ from storage.journal import Labelled, note, read_journal
 from storage.schemas import SCHEMAS, Table
 from storage.store import Store, made_from
 from tasks.catalogue import take_catalogue
-from tasks.project import library_of, open_project
+from tasks.project import project_of
 from tasks.settings import names
 
 _MADE_FROM_SHOTS = made_from("shots")
@@ -45,7 +45,7 @@ def find_prunable(store: Store, titles: Sequence[str] = ()) -> list[Prunable]:
 
 def _gone(store: Store, missed: set[str]) -> set[str]:
     """A disk that was away during the last run may be back."""
-    return missed and missed - take_catalogue(open_project(library_of(store), store.path)).entries.keys()
+    return missed and missed - take_catalogue(project_of(store)).entries.keys()
 
 
 def prune(store: Store, videos: Sequence[Prunable]) -> None:

@@ -99,5 +99,4 @@ def _paths_in_library(manifest: dict[str, Any]) -> list[str]:
     if not manifest["library"]:
         return []
     library = scan(Path(manifest["library"]), Path(manifest["overlay"]) if manifest["overlay"] else None)
-    videos = [*library.inbox, *(path for film in library.films for path in (*film.movies, *film.trailers))]
-    return [str(path) for path in videos]
+    return [str(path) for path in library.videos()]

@@ -12,7 +12,16 @@ from storage.errors import MovieLightsError
 from storage.models import StoredModel
 from storage.schemas import Role
 from storage.store import Recipe, Store, digest
-from tasks.corpus import LabelsOf, Movie, StoredVideos, best_labels, judging_labels, load_video, stored_movies
+from tasks.corpus import (
+    LabelsOf,
+    Movie,
+    StoredVideos,
+    best_labels,
+    features_digest,
+    judging_labels,
+    load_video,
+    stored_movies,
+)
 from tasks.labels import people_labels, trailer_labels
 from tasks.settings import Settings
 
@@ -62,10 +71,10 @@ def _hash(labels: np.ndarray) -> str:
 
 
 def inputs_of(store: Store, movie: Movie, labels_of: LabelsOf = best_labels) -> Recipe:
-    """Digests of a movie's features and of its labels. The recipe of the sound includes that of the pictures."""
+    """Digests of a movie's features and of its labels."""
     labels = labels_of(store, movie.video_id)
     return {
-        "features": digest(store.recipe("audio_features", movie.video_id)),
+        "features": features_digest(store, movie.video_id),
         "labels": None if labels is None else _hash(labels),
     }
 

@@ -40,7 +40,8 @@ def train(
 @app.command()
 def evaluate(store: StorePath = DEFAULT_STORE, device: Device = None, as_json: Json = False) -> None:
     """Score the tag model in use against the timed tags of test films that it has not seen."""
-    from tasks.tagging.films import project_of, read_tagged
+    from tasks.project import project_of
+    from tasks.tagging.films import read_tagged
     from tasks.tagging.results import evaluate_tags
 
     opened, model = _with_every_film_tagged(store, device)
@@ -79,7 +80,7 @@ def predict(
 
 def run_tagging(store: Path, device: str | None, seed: int | None = None, **options: Any) -> None:
     from storage.store import Store
-    from tasks.tagging.films import project_of
+    from tasks.project import project_of
 
     # A mistake in the paths or the settings is reported before the wait for Prefect.
     opened = Store.open(store)

@@ -1,8 +1,6 @@
 """The movies that have a tags.csv: their tags, their roles, and a label for each shot."""
 
 from dataclasses import dataclass, field
-from fractions import Fraction
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +15,7 @@ from tasks.catalogue import take_catalogue
 from tasks.corpus import Movie, stored_movies
 from tasks.features import shot_edges_s
 from tasks.labels import verdicts_by_annotator
-from tasks.project import Project, library_of, open_project
+from tasks.project import Project
 from tasks.splits import assign_roles
 
 
@@ -47,11 +45,6 @@ class TaggedLibrary:
         return [each for each in self.movies if self.roles.get(each.movie.film_id) != "test"]
 
 
-def project_of(store: Store, **options: Any) -> Project:
-    """The library that the store was built from, with its settings."""
-    return open_project(library_of(store), store.path, **options)
-
-
 def read_tagged(project: Project) -> TaggedLibrary:
     """Read every tags.csv in the library. Nothing is written."""
     store, catalogue, library = project.store, take_catalogue(project), TaggedLibrary()
@@ -61,8 +54,7 @@ def read_tagged(project: Project) -> TaggedLibrary:
         if entry.tags and entry.video_id not in stored:
             library.left_out[str(entry.tags)] = "its film has no features yet; `movielights build` makes them"
         elif entry.tags:
-            video = catalogue.stored[entry.video_id]
-            timebase = Timebase(video["duration_s"], Fraction(video["frame_rate"]), video["start_timecode"])
+            timebase = Timebase.of(catalogue.stored[entry.video_id])
             try:
                 library.movies.append(TaggedMovie(stored[entry.video_id], read_tags(entry.tags, timebase)))
             except BadFileError as error:

@@ -12,7 +12,7 @@ from clc_model.tagging.config import TagConfig, suited_to
 from storage.errors import MovieLightsError
 from storage.models import StoredTagModel
 from storage.store import Recipe, Store, digest
-from tasks.corpus import load_video, stored_movies
+from tasks.corpus import features_digest, load_video, stored_movies
 from tasks.features import shot_edges_s
 from tasks.settings import Settings
 from tasks.tagging.films import TaggedLibrary, TaggedMovie, shot_labels
@@ -70,7 +70,7 @@ def tag_recipe(store: Store, library: TaggedLibrary, settings: Settings) -> Reci
                 "role": "train",
                 "video_id": each.movie.video_id,
                 "film_id": each.movie.film_id,
-                "features": _features(store, each.movie.video_id),
+                "features": features_digest(store, each.movie.video_id),
                 "labels": digest(each.tags),
             }
             for each in training
@@ -120,7 +120,7 @@ def tags_left(store: Store, model: StoredTagModel) -> dict[str, Recipe]:
         movie.video_id: {
             "model_id": model.model_id,
             "in_training": bool(seen & {movie.film_id, movie.video_id}),
-            "features": _features(store, movie.video_id),
+            "features": features_digest(store, movie.video_id),
         }
         for movie in stored_movies(store)
         if movie.encoders == card["encoders"]
@@ -138,11 +138,6 @@ def store_tags(store: Store, model: StoredTagModel, recipes: dict[str, Recipe], 
         shot, tag = np.nonzero(scores != -np.inf)
         columns = {"video_id": [key] * len(shot), "start_s": edges_s[shot], "end_s": edges_s[shot + 1]}
         store.write("tags", key, columns | {"tag": tags.take(tag), "score": scores[shot, tag]}, recipe)
-
-
-def _features(store: Store, key: str) -> str:
-    """The recipe of the sound includes that of the pictures."""
-    return digest(store.recipe("audio_features", key))
 
 
 def _stream(store: Store, movies: list[TaggedMovie], tags: list[str]) -> "Stream":

@@ -9,8 +9,9 @@ from storage.models import tag_model_in_use
 from tasks.corpus import stored_movies
 from tasks.features import shot_edges_s
 from tasks.labels import people_labels
+from tasks.project import project_of
 from tasks.settings import Settings
-from tasks.tagging.films import TaggedMovie, project_of, read_tagged, shot_labels, store_roles
+from tasks.tagging.films import TaggedMovie, read_tagged, shot_labels, store_roles
 from tasks.training import load_detector, train_model, training_recipe
 
 
