@@ -1,6 +1,6 @@
 # One image for the MovieLights service, the Prefect server and Dask, so that their versions agree.
 # It needs no CUDA base: torch brings its own libraries, and the host's driver is mounted in.
-FROM python:3.11-slim
+FROM python:3.15-slim
 
 COPY . /source
 RUN pip install --no-cache-dir "/source[dask]" \

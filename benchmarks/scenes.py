@@ -56,7 +56,7 @@ class Film:
     scenes_s: np.ndarray
 
     @classmethod
-    def read(cls, path: Path, rate: float = ASSUMED_RATE) -> "Film":
+    def read(cls, path: Path, rate: float = ASSUMED_RATE) -> Film:
         """Read one scene file. Frames between two shots go to the earlier one."""
         with np.load(path) as data:
             edges = np.append(data["shots"][:, 0], data["shots"][-1, 1] + 1)

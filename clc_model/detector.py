@@ -65,7 +65,7 @@ class Detector:
         Path(path).write_bytes(save(weights, metadata={METADATA_KEY: json.dumps(description)}))
 
     @classmethod
-    def load(cls, path: Path, device: str = "cpu") -> "Detector":
+    def load(cls, path: Path, device: str = "cpu") -> Detector:
         """Read what `save` wrote. Raises ValueError for any other file."""
         try:
             with safe_open(path, framework="pt") as file:

@@ -45,7 +45,7 @@ class Shots(NamedTuple):
     rated: Tensor
     labels: Tensor
 
-    def cut(self, window: slice) -> "Shots":
+    def cut(self, window: slice) -> Shots:
         return Shots(*(field[window] for field in self))
 
 

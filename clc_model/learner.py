@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -10,8 +10,6 @@ from torch import Tensor, nn
 from clc_model.config import Schedule
 
 MAX_GRADIENT_NORM = 5.0
-
-Batch = TypeVar("Batch")
 
 
 class Learner:
@@ -31,7 +29,9 @@ class Learner:
         )
         self.scaler = torch.amp.GradScaler(device.type, enabled=device.type == "cuda")
 
-    def learn(self, batches: Iterable[Batch], losses_of: Callable[[Batch], dict[str, Tensor]]) -> dict[str, float]:
+    def learn[Batch](
+        self, batches: Iterable[Batch], losses_of: Callable[[Batch], dict[str, Tensor]]
+    ) -> dict[str, float]:
         """Take a step on each batch, in mixed precision on CUDA, and give the mean of each loss."""
         history = []
         for batch in batches:

@@ -51,7 +51,7 @@ def _resume(checkpoint: Path | None, fingerprint: str) -> dict[str, Any]:
         return {}
     try:
         state = torch.load(checkpoint, map_location="cpu", weights_only=True)
-    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+    except RuntimeError, EOFError, OSError, pickle.UnpicklingError:
         return {}  # a damaged checkpoint costs only the time to train again
     return state if state.get("fingerprint") == fingerprint else {}
 

@@ -18,7 +18,7 @@ class Logits(NamedTuple):
     visual: Tensor | None = None
     audio: Tensor | None = None
 
-    def cut(self, runs: slice) -> "Logits":
+    def cut(self, runs: slice) -> Logits:
         return Logits(self.joint[runs], *(branch[runs] for branch in self[1:] if branch is not None))
 
 

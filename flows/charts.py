@@ -69,7 +69,7 @@ def scores(score: Score) -> str:
     return _address(figure)
 
 
-def _figure(height_in: float) -> "Figure":
+def _figure(height_in: float) -> Figure:
     from matplotlib.figure import Figure
 
     return Figure((9, height_in), layout="constrained")
@@ -83,7 +83,7 @@ def _name_rows(axes: Any, titles: list[str], x_label: str) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _address(figure: "Figure") -> str:
+def _address(figure: Figure) -> str:
     import matplotlib
 
     figure.legend(loc="outside upper center", ncols=6, frameon=False)

@@ -100,16 +100,16 @@ class ClusterDecoder:
         self.readers = settings.readers or cluster.threads()
         self._call("pace", lambda _: None)  # which loads the networks, or says why it cannot
 
-    def pictures(self, video: Probe, *, dense: bool, accept_short: bool, on_progress: "OnProgress") -> "Pictures":
+    def pictures(self, video: Probe, *, dense: bool, accept_short: bool, on_progress: OnProgress) -> Pictures:
         return self._call("pictures", on_progress, video=video, dense=dense, accept_short=accept_short)
 
-    def sound(self, video: Probe, edges_s: np.ndarray, on_progress: "OnProgress") -> "ShotSounds":
+    def sound(self, video: Probe, edges_s: np.ndarray, on_progress: OnProgress) -> ShotSounds:
         return self._call("sound", on_progress, video=video, edges_s=edges_s)
 
     def pace(self) -> None:
         """Each worker has its own."""
 
-    def _call(self, method: str, on_progress: "OnProgress", **arguments: Any) -> Any:
+    def _call(self, method: str, on_progress: OnProgress, **arguments: Any) -> Any:
         share = 1 / _VIDEOS_PER_GPU
         return self._cluster.run(
             _on_worker, self._settings, method, arguments, gpus=share, meanwhile=lambda: on_progress(0)
@@ -126,7 +126,7 @@ def _on_worker(settings_json: str, method: str, arguments: dict[str, Any]) -> An
 
 
 @cache
-def _ingester(settings_json: str) -> tuple[Settings, "Ingester"]:
+def _ingester(settings_json: str) -> tuple[Settings, Ingester]:
     from tasks.ingest import Ingester
 
     settings = Settings.model_validate_json(settings_json)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def decoder_for(plan: Plan) -> Iterator["Decoder"]:
+def decoder_for(plan: Plan) -> Iterator[Decoder]:
     """With all the networks that the plan needs, so that missing weights stop a run before any decoding."""
     settings, audio_encoder = plan.project.settings, plan.project.audio_encoder
     say("Loading the networks. Their weights are downloaded the first time.")

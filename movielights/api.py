@@ -54,7 +54,7 @@ class FeatureStore:
         encoders = self._store.manifest()["encoders"]
         self._movies = {movie.video_id: movie for movie in stored_movies(self._store) if movie.encoders == encoders}
 
-    def __reduce__(self) -> tuple[type["FeatureStore"], tuple[Path]]:
+    def __reduce__(self) -> tuple[type[FeatureStore], tuple[Path]]:
         return FeatureStore, (self.path,)
 
     def __fspath__(self) -> str:

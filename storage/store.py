@@ -59,11 +59,11 @@ class Store:
                 "Upgrade MovieLights."
             )
 
-    def __reduce__(self) -> tuple[type["Store"], tuple[Path]]:
+    def __reduce__(self) -> tuple[type[Store], tuple[Path]]:
         return Store, (self.path,)
 
     @classmethod
-    def open(cls, path: Path | str) -> "Store":
+    def open(cls, path: Path | str) -> Store:
         """A store that must exist already."""
         store = cls(path)
         if not store.manifest():

@@ -25,7 +25,7 @@ class Timebase:
     start_timecode: str | None = None
 
     @classmethod
-    def of(cls, video: Mapping[str, Any]) -> "Timebase":
+    def of(cls, video: Mapping[str, Any]) -> Timebase:
         """From a row of the store's `videos`."""
         return cls(video["duration_s"], Fraction(video["frame_rate"]), video["start_timecode"])
 

@@ -4,16 +4,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 from joblib import cpu_count
 
 from clc_model.config import Config
 from storage.errors import UsageError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def usable_cores() -> int:
@@ -66,10 +62,12 @@ class Compute:
         self.threads = 2 if self.on_gpu else usable_cores()
         self._pool = ThreadPoolExecutor(self.threads, "network", torch.set_num_threads, (1,))
 
-    def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
+    def submit[Item, Result](self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
         return self._pool.submit(work, item)
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item], *, ahead: int = 8) -> Iterator[Result]:
+    def map[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item], *, ahead: int = 8
+    ) -> Iterator[Result]:
         """`work` on each item in the pool, in order, holding no more than `ahead` items at a time."""
         pending: deque[Future[Result]] = deque()
         for item in items:
@@ -83,7 +81,7 @@ class Compute:
         return tensor.pin_memory().to(self.device, non_blocking=True) if self.on_gpu else tensor
 
 
-def in_fitting_batches(embed: Callable[[Sequence[Item]], torch.Tensor], items: Sequence[Item]) -> torch.Tensor:
+def in_fitting_batches[Item](embed: Callable[[Sequence[Item]], torch.Tensor], items: Sequence[Item]) -> torch.Tensor:
     """`embed(items)`, with a row per item, in halves for as long as the device runs out of memory."""
     try:
         return embed(items)

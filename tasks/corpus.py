@@ -87,8 +87,8 @@ class StoredVideos(Sequence[Video]):
     @overload
     def __getitem__(self, index: int) -> Video: ...
     @overload
-    def __getitem__(self, index: slice) -> "StoredVideos": ...
-    def __getitem__(self, index: int | slice) -> "Video | StoredVideos":
+    def __getitem__(self, index: slice) -> StoredVideos: ...
+    def __getitem__(self, index: int | slice) -> Video | StoredVideos:
         if isinstance(index, slice):
             return StoredVideos(self._store, self._keys[index], self._labels_of)
         return load_video(self._store, self._keys[index], self._labels_of)

@@ -24,12 +24,12 @@ class Decoder(Protocol):
 
     readers: int
 
-    def pictures(self, video: Probe, *, dense: bool, accept_short: bool, on_progress: "OnProgress") -> "Pictures": ...
-    def sound(self, video: Probe, edges_s: np.ndarray, on_progress: "OnProgress") -> "ShotSounds": ...
+    def pictures(self, video: Probe, *, dense: bool, accept_short: bool, on_progress: OnProgress) -> Pictures: ...
+    def sound(self, video: Probe, edges_s: np.ndarray, on_progress: OnProgress) -> ShotSounds: ...
     def pace(self) -> str | None: ...
 
 
-def store_pictures(store: Store, job: Job, decoder: Decoder, settings: Settings, on_progress: "OnProgress") -> None:
+def store_pictures(store: Store, job: Job, decoder: Decoder, settings: Settings, on_progress: OnProgress) -> None:
     entry, key = job.entry, job.entry.video_id
     video = probe(entry.path)
     accept_short = settings.accepts_short(entry.title, entry.path)
@@ -51,7 +51,7 @@ def store_pictures(store: Store, job: Job, decoder: Decoder, settings: Settings,
     store.write_rows("thumbnails", key, shots, job.recipe)
 
 
-def store_sound(store: Store, job: Job, decoder: Decoder, on_progress: "OnProgress") -> None:
+def store_sound(store: Store, job: Job, decoder: Decoder, on_progress: OnProgress) -> None:
     key, edges_s = job.entry.video_id, shot_edges_s(store, job.entry.video_id)
     video = probe(job.entry.path, job.recipe["audio_track"])
     sounds = decoder.sound(video, edges_s, on_progress)

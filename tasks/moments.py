@@ -43,7 +43,7 @@ class Wanted:
         max_clip_s: float | None = None,
         *,
         skip_ending: float,
-    ) -> "Wanted":
+    ) -> Wanted:
         """Check a user's wishes. Those that are left out get defaults that suit the rest."""
         for name, value in {"count": count, "total length": total_s, "greatest clip length": max_clip_s}.items():
             if value is not None and not value > 0:

@@ -163,11 +163,11 @@ class Predictor:
         return shots, video
 
     @cached_property
-    def _detector(self) -> "Detector":
+    def _detector(self) -> Detector:
         return load_detector(self._model, self._settings.device)
 
     @cached_property
-    def _ingester(self) -> "Ingester":
+    def _ingester(self) -> Ingester:
         from tasks.ingest import Ingester
 
         audio = self._card["audio_encoder"]

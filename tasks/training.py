@@ -115,7 +115,7 @@ def train_model(store: Store, recipe: Recipe, device: str, on_epoch: Callable[..
     return model
 
 
-def load_detector(model: StoredModel, device: str) -> "Detector":
+def load_detector(model: StoredModel, device: str) -> Detector:
     from clc_model.detector import Detector
     from tasks.compute import choose_devices
 

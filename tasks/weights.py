@@ -1,10 +1,15 @@
 """Finding the pretrained weights, and naming encoders by the hash of theirs."""
 
 import hashlib
+import pickle
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+lazy import pooch
 
 from storage.errors import MovieLightsError, UsageError
 from tasks.settings import AudioEncoderName, Settings
+lazy from tasks.networks.checkpoint import convert
 
 CLIP_MODEL = "ViT-B-32-quickgelu"
 _CLIP_REPOSITORY, _CLIP_FILE = "timm/vit_base_patch32_clip_224.openai", "open_clip_model.safetensors"
@@ -47,11 +52,29 @@ def clip_weights(settings: Settings) -> Path:
 
 
 def panns_weights(settings: Settings) -> Path:
-    """The file in the settings, or else the published checkpoint, downloaded once."""
-    import pooch
+    """The checkpoint in the settings, or else the published one, converted once to safetensors."""
+    converted = Path(pooch.os_cache("movielights"), f"{audio_encoder_id('panns', settings)}.safetensors")
+    if not converted.exists():
+        checkpoint = settings.panns_weights or _download_panns(settings)
+        converted.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=converted.parent) as folder:
+            try:
+                convert(checkpoint, staged := Path(folder, converted.name))
+            except (
+                pickle.UnpicklingError,
+                EOFError,
+                RuntimeError,
+                LookupError,
+                TypeError,
+                AttributeError,
+                ValueError,
+            ) as error:
+                raise MovieLightsError(f"{checkpoint} is not a checkpoint of Cnn14: {error}. {_WAYS_ON}") from error
+            staged.replace(converted)
+    return converted
 
-    if settings.panns_weights:
-        return settings.panns_weights
+
+def _download_panns(settings: Settings) -> Path:
     expected = settings.panns_sha256.lower()
     pooch.get_logger().setLevel("WARNING")
     try:

@@ -47,7 +47,7 @@ class Tagger:
         save_model(nn.ModuleList(self.members), str(path), metadata={METADATA_KEY: json.dumps(members)})
 
     @classmethod
-    def load(cls, path: Path, device: str = "cpu") -> "Tagger":
+    def load(cls, path: Path, device: str = "cpu") -> Tagger:
         with safe_open(path, framework="pt") as file:
             described = json.loads(file.metadata()[METADATA_KEY])
         members = [Classifier(Widths(**widths), tags, TagConfig(**config)) for widths, tags, config in described]

@@ -104,7 +104,7 @@ def run_build(library: Path, store: Path, overlay: Path | None, *, moved: bool =
     _run_and_show(partial(build_movielights, *paths, moved=moved, **options), project.store)
 
 
-def _run_and_show(run: Callable[[], "BuildReport"], store: "Store") -> None:
+def _run_and_show(run: Callable[[], BuildReport], store: Store) -> None:
     from flows.server import check_server
     from flows.update import BuildFailedError
     from movielights.cli.show import show_build

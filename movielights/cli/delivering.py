@@ -104,7 +104,7 @@ def export(
     print(f"Wrote {movies:,} video{'s' * (movies != 1)} to {out}. Its README.md is the data card: add your licence.")
 
 
-def _summary(prediction: "Prediction") -> str:
+def _summary(prediction: Prediction) -> str:
     if not (moments := prediction.moments):
         return (
             f"{prediction.title}: no moment, as no run of whole shots of footage has the length asked for. "

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def show_plan(plan: "Plan") -> None:
+def show_plan(plan: Plan) -> None:
     catalogue = plan.catalogue
     steps = {name: getattr(plan, name)() for name in ("pictures", "sound", "matches", "scenes", "labels")}
     todo: dict[str, list[str]] = {}
@@ -49,7 +49,7 @@ def show_plan(plan: "Plan") -> None:
         console.print(f"{_count(count, 'stored film')} would be decoded again for {reason}. That needs --yes.")
 
 
-def show_build(report: "BuildReport", status: "Status") -> None:
+def show_build(report: BuildReport, status: Status) -> None:
     console.print()
     if report.done or report.trained:
         console.print(f"Done: {', '.join(filter(None, [_work(report.done), 'training' * report.trained]))}.")
@@ -64,7 +64,7 @@ def show_build(report: "BuildReport", status: "Status") -> None:
         show_evaluation(report.evaluation, per_film=False)
 
 
-def show_status(status: "Status", most: int | None = None) -> None:
+def show_status(status: Status, most: int | None = None) -> None:
     positive = f", {status.positive_share:.0%} of shots positive by trailers" if status.positive_share else ""
     length = f"{status.hours:.1f} hours" if status.hours >= 1 else f"{60 * status.hours:.0f} min"
     files = f"{status.movies} videos, " * (status.movies != status.films)
@@ -87,7 +87,7 @@ def show_status(status: "Status", most: int | None = None) -> None:
     show_reasons("Failed", status.failed)
 
 
-def show_evaluation(evaluation: "Evaluation", *, per_film: bool) -> None:
+def show_evaluation(evaluation: Evaluation, *, per_film: bool) -> None:
     marked = " (synthetic data, which says nothing of real films)" * evaluation.synthetic
     for labels, score in (("people's", evaluation.people), ("trailer", evaluation.trailers)):
         if score:
@@ -126,7 +126,7 @@ def show_comparison(model_ids: list[str], scores: dict[str, list[float]]) -> Non
     console.print(table)
 
 
-def show_pruning(videos: list["Prunable"], *, removed: bool) -> None:
+def show_pruning(videos: list[Prunable], *, removed: bool) -> None:
     for video in videos:
         remarks = ["people's labels stay"] * video.has_people_labels
         remarks += ["the next run ingests it again unless `exclude` lists it"] * video.in_library
@@ -139,7 +139,7 @@ def show_pruning(videos: list["Prunable"], *, removed: bool) -> None:
         console.print(f"Nothing was changed. To remove the features of {_count(len(videos), 'video')}, add --yes.")
 
 
-def _film_table(score: "Score") -> Table:
+def _film_table(score: Score) -> Table:
     table = Table("film", box=box.SIMPLE)
     for heading in ("AP", "chance", "loudness", "cut rate", "top ten"):
         table.add_column(heading, justify="right")

@@ -104,7 +104,7 @@ def run_tagging(store: Path, device: str | None, seed: int | None = None, **opti
         raise Exit(1)
 
 
-def _with_every_film_tagged(store: Path, device: str | None) -> tuple["Store", "StoredTagModel"]:
+def _with_every_film_tagged(store: Path, device: str | None) -> tuple[Store, StoredTagModel]:
     from storage.errors import MovieLightsError
     from storage.models import tag_model_in_use
     from storage.store import Store
@@ -123,7 +123,7 @@ def _with_every_film_tagged(store: Path, device: str | None) -> tuple["Store", "
     return opened, model
 
 
-def _show_evaluation(evaluation: "TagEvaluation", unlearnable: dict[str, str] | None = None) -> None:
+def _show_evaluation(evaluation: TagEvaluation, unlearnable: dict[str, str] | None = None) -> None:
     from rich import box
     from rich.table import Table
 

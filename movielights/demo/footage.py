@@ -24,7 +24,7 @@ class Clip:
     frames: np.ndarray
     sound: np.ndarray
 
-    def cut(self, start: int, end: int) -> "Clip":
+    def cut(self, start: int, end: int) -> Clip:
         return Clip(self.frames[start:end], self.sound[start * _PER_FRAME : end * _PER_FRAME])
 
 

@@ -3,23 +3,26 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from movielights.destination import check_destination, check_folder, new_file, new_files
-from movielights.outputs import clips, tables, timelines
+from movielights.outputs import clips, tables
 from storage.errors import BadFileError, MovieLightsError, UsageError
 from storage.store import Store
 from storage.video_id import video_id
 from tasks.media.cut import is_our_cut
 from tasks.prediction import Prediction, naming
+lazy from movielights.outputs.timelines import write_edl, write_otio
 
 _FILES = {
     ".json": tables.write_json,
     ".csv": tables.write_csv,
-    ".otio": timelines.write_otio,
-    ".edl": timelines.write_edl,
+    ".otio": lambda predictions, out: write_otio(predictions, out),
+    ".edl": lambda predictions, out: write_edl(predictions, out),
     ".mp4": clips.write_reel,
 }
+_TIMELINES = {".otio": "opentimelineio", ".edl": "otio_cmx3600_adapter"}  # the module that each needs
 _ENDINGS = (*_FILES, ".html")
 _WITHOUT_FOOTAGE = (".json", ".csv", ".html")
 
@@ -33,7 +36,7 @@ class Output:
     store: Store
 
     @classmethod
-    def at(cls, out: Path | str, store: Store, videos: Iterable[Path]) -> "Output":
+    def at(cls, out: Path | str, store: Store, videos: Iterable[Path]) -> Output:
         """Refuse a wrong place now, before any video is decoded. A folder has no ending, ends in a slash, or exists."""
         path, videos = Path(out).expanduser(), list(videos)
         ending = "" if str(out).endswith(("/", os.sep)) else path.suffix.lower()
@@ -42,6 +45,10 @@ class Output:
         ending = "" if path.is_dir() else ending
         if ending not in ("", *_ENDINGS):
             raise UsageError(f"{path} must end in {', '.join(_ENDINGS)}, or in a slash for a folder of clips.")
+        if ending in _TIMELINES and not find_spec(_TIMELINES[ending]):
+            raise UsageError(
+                f'Writing {ending} needs the timelines extra: in a clone, run `pip install ".[timelines]"`.'
+            )
         check_destination(path, store, videos)
         if ending == ".mp4" and path.exists() and not is_our_cut(path):
             raise UsageError(f"{path} is there already, and is not a reel from MovieLights. Name another file.")

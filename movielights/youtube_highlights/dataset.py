@@ -28,7 +28,7 @@ class Dataset:
     splits: dict[str, dict[str, list[str]]]
 
     @classmethod
-    def open(cls, directory: Path) -> "Dataset":
+    def open(cls, directory: Path) -> Dataset:
         """`directory` holds the data, or the `youtube` folder that the archive unpacks to."""
         root = directory / "youtube" if (directory / "youtube" / ANNOTATIONS).is_file() else directory
         return cls(root, _read_json(root / ANNOTATIONS), _read_json(root / SPLITS))

@@ -67,7 +67,9 @@ class Retriever:
             )
             for span in spans
         ]
-        return list(map(np.union1d, by_clip, self._by_edges(spans))) if self._thorough and spans else by_clip
+        return (
+            list(map(np.union1d, by_clip, self._by_edges(spans), strict=False)) if self._thorough and spans else by_clip
+        )
 
     def candidates(self, span: Span, frames: np.ndarray) -> list[Candidate]:
         """The best of the proposed frames in each film shot, under every view, best first."""

@@ -3,16 +3,14 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import faiss
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-Result = TypeVar("Result")
 
-
-def in_parallel(work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
+def in_parallel[Result](work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
     """Like `map`, with an item to a core. Calls may not be nested.
 
     The matrices here are small. Left to share each one out, BLAS's threads mostly wait for each other,

@@ -38,7 +38,7 @@ class Frame:
 
 def decode_picture(
     video: Probe, gpu: int | None = None, on_loss: Callable[[float], None] = lambda lost_s: None
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     """Decode once, into two interleaved streams: every frame at 48×27, and some frames as previews.
 
     Previews have about 640×360 square pixels. There are about two a second, and one after each sudden change, so

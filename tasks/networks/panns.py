@@ -2,7 +2,6 @@
 
 import importlib
 import importlib.util
-import pickle
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch import Tensor
 
 from storage.errors import MovieLightsError
@@ -32,17 +32,12 @@ def stock_cnn14() -> Any:
 class Panns:
     """An audio encoder: see `tasks.sound.AudioEncoder`."""
 
-    def __init__(self, checkpoint: Path, compute: Compute) -> None:
+    def __init__(self, weights: Path, compute: Compute) -> None:
         network = stock_cnn14()
-        arrays: list[Any] = [np.ndarray, np.dtype, np.dtypes.Int64DType]
-        rebuild: Any = np.ndarray.__reduce__(np.empty(0))[0]
         try:
-            with torch.serialization.safe_globals([(rebuild, "numpy.core.multiarray._reconstruct"), *arrays]):
-                network.load_state_dict(torch.load(checkpoint, "cpu", weights_only=True)["model"], assign=True)
-        except (RuntimeError, KeyError, EOFError, pickle.UnpicklingError) as error:
-            raise MovieLightsError(
-                f"{checkpoint} is not a checkpoint of Cnn14 at 16 kHz, such as Cnn14_16k_mAP=0.438.pth."
-            ) from error
+            network.load_state_dict(load_file(weights), assign=True)
+        except RuntimeError as error:
+            raise MovieLightsError("`panns_weights` is not a checkpoint of Cnn14 at 16 kHz.") from error
         self._compute = compute
         self._blocks = [_Block(getattr(network, f"conv_block{number}"), compute) for number in range(1, 7)]
         self._spectrum, self._to_mel, self._normalise, self._project = (

@@ -140,10 +140,10 @@ def store_tags(store: Store, model: StoredTagModel, recipes: dict[str, Recipe], 
         store.write("tags", key, columns | {"tag": tags.take(tag), "score": scores[shot, tag]}, recipe)
 
 
-def _stream(store: Store, movies: list[TaggedMovie], tags: list[str]) -> "Stream":
+def _stream(store: Store, movies: list[TaggedMovie], tags: list[str]) -> Stream:
     from clc_model.tagging.segments import TaggedVideo
 
-    def load(tagged: TaggedMovie) -> "TaggedVideo":
+    def load(tagged: TaggedMovie) -> TaggedVideo:
         labels = shot_labels(store, tagged, tags)
         middles = np.arange(len(labels) if tagged.timed else 0)
         listed = np.array([tag in tagged.tags for tag in tags], np.int8)

@@ -28,7 +28,7 @@ class Reel:
     pictures: np.ndarray
 
     @classmethod
-    def of(cls, footage: Footage) -> "Reel":
+    def of(cls, footage: Footage) -> Reel:
         left, top, right, bottom = footage.usual_box
         rows, columns = _averager(SHAPE[0], top, bottom, _ROWS), _averager(SHAPE[1], left, right, _COLUMNS)
         halfway_s = (footage.times_s[:-1] + footage.times_s[1:]) / 2

@@ -122,6 +122,12 @@ def test_a_wrong_place_is_refused_and_loses_nothing(built, cli, tmp_path):
     assert other.read_bytes() == (built.library / "B/B.mp4").read_bytes()
 
 
+def test_a_timeline_without_the_extra_is_refused_before_any_video_is_read(built, cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "otio_cmx3600_adapter", None)
+    status, output = cli("predict", tmp_path / "absent.mp4", "--out", tmp_path / "x.edl", "--store", built.store.path)
+    assert (status, '".[timelines]"' in output, "absent" in output) == (2, True, False)
+
+
 def test_no_moment_gives_no_reel_and_says_why(built, cli, tmp_path):
     status, output = cli(
         "predict", "--all", "--min-clip", 600, "--out", tmp_path / "reel.mp4", "--store", built.store.path

@@ -1,6 +1,8 @@
 """From a checkpoint in the published format, with generated weights, to the stored embedding."""
 
 import hashlib
+import os
+import pickle
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import Site, cosines, free_port
+from safetensors.torch import load_file
 
 from benchmarks.harness import ffmpeg
 from benchmarks.random_weights import write_panns_checkpoint
@@ -82,7 +85,7 @@ def test_stored_embeddings_agree_with_the_package_shot_by_shot(published, tmp_pa
 def test_a_batch_of_unequal_sounds_changes_no_embedding(published, device, precision, least):
     network, checkpoint, _ = published
     sounds = [np.random.default_rng(0).normal(0, 0.1, length).astype(np.float32) for length in (4_960, 7_777, 100)]
-    panns = Panns(checkpoint, Compute(torch.device(device), precision))
+    panns = Panns(panns_weights(Settings(panns_weights=checkpoint)), Compute(torch.device(device), precision))
     found = panns.embed(*panns.describe(sounds).transpose(1, 0, 2))
     assert cosines(found[:2], [stock_embedding(network, each) for each in sounds[:2]]).min() > least
     assert np.isfinite(found[2]).all()
@@ -108,4 +111,28 @@ def test_with_no_checkpoint_the_build_stops_before_decoding(site, cli):
 def test_another_file_is_not_taken_for_the_checkpoint(tmp_path):
     (tmp_path / "other.pth").write_text("not a checkpoint")
     with pytest.raises(MovieLightsError, match="not a checkpoint of Cnn14"):
-        Panns(tmp_path / "other.pth", Compute(torch.device("cpu")))
+        panns_weights(Settings(panns_weights=tmp_path / "other.pth"))
+
+
+def test_a_checkpoint_is_converted_once_and_then_needs_no_download(published, tmp_path):
+    converted = panns_weights(Settings(**published[2]))
+    [original] = (tmp_path / "cache").glob("*.pth")
+    original.unlink()
+    assert panns_weights(Settings(**published[2] | {"panns_url": f"http://127.0.0.1:{free_port()}"})) == converted
+    assert load_file(converted).keys() == published[0].state_dict().keys()
+
+
+@pytest.mark.parametrize("place", ["header", "old format", "zip format"])
+def test_a_checkpoint_that_names_another_class_is_refused(tmp_path, place):
+    class Call:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "made"),)
+
+    if place == "header":
+        (tmp_path / "other.pth").write_bytes(pickle.dumps(Call()))
+    else:
+        content = {"model": {"weight": torch.ones(2)}, "sampler": Call()}
+        torch.save(content, tmp_path / "other.pth", _use_new_zipfile_serialization=place == "zip format")
+    with pytest.raises(MovieLightsError, match="mkdir, which is not allowed"):
+        panns_weights(Settings(panns_weights=tmp_path / "other.pth"))
+    assert not (tmp_path / "made").exists() and not list(tmp_path.glob("cache/*"))
