@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.clc_data import youtube_highlights
-from clc_model.config import PRESETS, Config, variant_of
+from movielights.clc_model.config import PRESETS, Config, variant_of
 from movielights.youtube_highlights.dataset import ByDomain, Dataset
 from movielights.youtube_highlights.protocol import domain_curves
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy.stats import mannwhitneyu
 
 from benchmarks.clc_data import youtube_highlights
-from clc_model.config import PRESETS, variant_of
-from clc_model.quality import at_base_rate, label_probability
-from clc_model.training import mean_average_precision, train
-from clc_model.video import Video
+from movielights.clc_model.config import PRESETS, variant_of
+from movielights.clc_model.quality import at_base_rate, label_probability
+from movielights.clc_model.training import mean_average_precision, train
+from movielights.clc_model.video import Video
 from movielights.youtube_highlights.dataset import Dataset
 
 RUN_CLIPS = 5

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from benchmarks.clc_data import youtube_highlights
 from benchmarks.clc_label_noise import with_noise
-from clc_model.config import PRESETS
-from clc_model.metrics import average_precision, bootstrap_interval, chance_average_precision
-from clc_model.training import train
-from clc_model.video import Video
+from movielights.clc_model.config import PRESETS
+from movielights.clc_model.metrics import average_precision, bootstrap_interval, chance_average_precision
+from movielights.clc_model.training import train
+from movielights.clc_model.video import Video
 from movielights.youtube_highlights.dataset import ByDomain, Dataset
 
 SEEDS, FOLDS, CLEAN_ONE_IN = range(3), 3, 5

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from clc_model.config import PRESETS
-from clc_model.training import train
-from clc_model.video import Video
+from movielights.clc_model.config import PRESETS
+from movielights.clc_model.training import train
+from movielights.clc_model.video import Video
 
 FILMS, VALIDATION_FILMS, SHOTS, SCENE_SHOTS = 144, 15, 1850, 9
 NOISE = np.random.default_rng(0).standard_normal((4000, 512 + 2048), dtype=np.float32)

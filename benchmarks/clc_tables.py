@@ -8,7 +8,7 @@ from typing import get_args
 from rich import print
 
 from benchmarks.clc_data import youtube_highlights
-from clc_model.config import VARIANTS
+from movielights.clc_model.config import VARIANTS
 from movielights.youtube_highlights import run, tables
 from movielights.youtube_highlights.dataset import Noise
 

@@ -12,13 +12,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import mannwhitneyu
 
-from clc_model.config import PRESETS
-from clc_model.metrics import average_precision, chance_average_precision
-from clc_model.training import train
-from clc_model.video import Video
-from storage.store import Store
-from tasks.compute import training_on
-from tasks.corpus import load_video, stored_movies
+from movielights.clc_model.config import PRESETS
+from movielights.clc_model.metrics import average_precision, chance_average_precision
+from movielights.clc_model.training import train
+from movielights.clc_model.video import Video
+from movielights.storage.store import Store
+from movielights.tasks.encoders.compute import training_on
+from movielights.tasks.learning.corpus import load_video, stored_movies
 
 
 def videos_of(store: Store, role: str) -> list[Video]:

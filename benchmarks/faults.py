@@ -21,8 +21,8 @@ import numpy as np
 import pyarrow as pa
 
 from movielights.demo import make_film
-from storage.schemas import SCHEMAS
-from storage.store import Store, as_matrix
+from movielights.storage.schemas import SCHEMAS
+from movielights.storage.store import Store, as_matrix
 
 _BY_SHOT = ("visual_features", "audio_features", "thumbnails", "labels", "predictions")
 #: Each query must find no row.

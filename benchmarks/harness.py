@@ -10,7 +10,7 @@ from typing import Any
 
 from imageio_ffmpeg import get_ffmpeg_exe
 
-from storage.store import Store
+from movielights.storage.store import Store
 
 
 def test_data() -> Path:

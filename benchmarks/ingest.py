@@ -17,18 +17,18 @@ from benchmarks.harness import ffmpeg, footage, timed
 from benchmarks.random_weights import write_clip_checkpoint, write_panns_checkpoint
 from benchmarks.stock import Stock, Transitions, frame_at, lead_s, sound_of
 from movielights.demo import make_film
-from storage.store import Store, as_matrix
-from storage.video_id import video_id
-from tasks.borders import crop
-from tasks.catalogue import Entry
-from tasks.compute import choose_devices
-from tasks.features import shot_edges_s, store_pictures, store_sound
-from tasks.ingest import Ingester
-from tasks.media.probe import Probe, probe
-from tasks.plan import Job
-from tasks.settings import Settings
-from tasks.transitions import runs
-from tasks.weights import clip_weights
+from movielights.storage.store import Store, as_matrix
+from movielights.storage.video_id import video_id
+from movielights.tasks.catalogue.scan import Entry
+from movielights.tasks.encoders.compute import choose_devices
+from movielights.tasks.encoders.weights import clip_weights
+from movielights.tasks.ingest.features import shot_edges_s, store_pictures, store_sound
+from movielights.tasks.ingest.ingester import Ingester
+from movielights.tasks.ingest.transitions import runs
+from movielights.tasks.media.borders import crop
+from movielights.tasks.media.probe import Probe, probe
+from movielights.tasks.plan.plan import Job
+from movielights.tasks.settings import Settings
 
 #: A minute of Big Buck Bunny, encoded again.
 ENCODINGS = {

@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks.harness import build, footage, ids_by_path, test_data
 from benchmarks.nearest_frame import nearest_frames
-from tasks.features import shot_edges_s
-from tasks.labels import trailer_labels
+from movielights.storage.shots import shot_edges_s
+from movielights.tasks.labelling.labels import trailer_labels
 
 RATE = 24
 

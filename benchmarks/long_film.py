@@ -18,9 +18,9 @@ import psutil
 from benchmarks.harness import ffmpeg, footage, timed
 from benchmarks.ingest import ingest
 from benchmarks.random_weights import write_panns_checkpoint
-from storage.store import Store
-from tasks.ingest import Ingester
-from tasks.settings import Settings
+from movielights.storage.store import Store
+from movielights.tasks.ingest.ingester import Ingester
+from movielights.tasks.settings import Settings
 
 
 def make_long_film(work: Path) -> Path:

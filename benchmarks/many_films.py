@@ -20,7 +20,7 @@ import psutil
 from imageio_ffmpeg import get_ffmpeg_exe
 
 from movielights.demo.footage import HEIGHT, RATE, WIDTH, make_scene
-from storage.store import Store
+from movielights.storage.store import Store
 
 TRAILER_EVERY = 20
 

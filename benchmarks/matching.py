@@ -18,7 +18,7 @@ from benchmarks import trailer_generator as generator
 from benchmarks.harness import build, footage, ids_by_path, test_data
 from benchmarks.nearest_frame import nearest_frames
 from benchmarks.trailer_generator import Piece
-from storage.store import Store
+from movielights.storage.store import Store
 
 #: For each film: its footage, the seconds taken from it, and how many trailers of mixed edits it gets.
 PARTS = {

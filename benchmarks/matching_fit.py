@@ -11,10 +11,10 @@ from scipy.optimize import minimize
 
 from benchmarks.harness import build, ids_by_path
 from benchmarks.matching import generate
-from tasks.matching.align import rival_alignments
-from tasks.matching.footage import Footage
-from tasks.matching.retrieve import Retriever
-from tasks.matching.score import signals
+from movielights.storage.footage import Footage
+from movielights.tasks.matching.align import rival_alignments
+from movielights.tasks.matching.retrieve import Retriever
+from movielights.tasks.matching.score import signals
 
 RIDGE = 0.002
 

@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from PIL import Image
 
-from storage.store import Store, as_matrix
-from storage.video_id import video_id
-from tasks.borders import WHOLE_FRAME, crop, picture_box
-from tasks.compute import Compute
-from tasks.media.decode import decode_picture
-from tasks.media.probe import probe
-from tasks.networks.clip import Clip
-from tasks.settings import Settings
-from tasks.weights import clip_weights
+from movielights.storage.store import Store, as_matrix
+from movielights.storage.video_id import video_id
+from movielights.tasks.encoders.clip import Clip
+from movielights.tasks.encoders.compute import Compute
+from movielights.tasks.encoders.weights import clip_weights
+from movielights.tasks.media.borders import WHOLE_FRAME, crop, picture_box
+from movielights.tasks.media.decode import decode_picture
+from movielights.tasks.media.probe import probe
+from movielights.tasks.settings import Settings
 
 
 def nearest_frames(store: Store, trailer_id: str, film: Path, work: Path) -> list[tuple[float, float, float, float]]:

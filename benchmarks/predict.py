@@ -29,12 +29,12 @@ load_and_ingest(*map(Path, sys.argv[1:]))
 
 def load_and_ingest(store_path: Path, film: Path) -> None:
     """The pictures and sound steps, without writing their results."""
-    from storage.models import model_in_use
-    from storage.store import Store
-    from tasks.ingest import Ingester
-    from tasks.media.probe import probe
-    from tasks.settings import settings_of
-    from tasks.training import load_detector
+    from movielights.storage.models import model_in_use
+    from movielights.storage.store import Store
+    from movielights.tasks.ingest.ingester import Ingester
+    from movielights.tasks.learning.training import load_detector
+    from movielights.tasks.media.probe import probe
+    from movielights.tasks.settings import settings_of
 
     store, video = Store.open(store_path), probe(film)
     load_detector(model_in_use(store), "auto")

@@ -9,8 +9,8 @@ import open_clip
 import torch
 from safetensors.torch import save_file
 
-from tasks.networks.panns import stock_cnn14
-from tasks.weights import CLIP_MODEL
+from movielights.tasks.encoders.panns import stock_cnn14
+from movielights.tasks.encoders.weights import CLIP_MODEL
 
 
 def write_panns_checkpoint(path: Path) -> Any:

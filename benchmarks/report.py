@@ -14,8 +14,8 @@ from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.harness import timed
 from movielights.report import write_report
-from storage.store import Store
-from tasks.corpus import stored_movies
+from movielights.storage.store import Store
+from movielights.tasks.learning.corpus import stored_movies
 
 SHOTS, SHOT_S, SCENE_SHOTS = 2000, 3.6, 9
 _RUNS = 5

@@ -20,14 +20,14 @@ import pyarrow.compute as pc
 
 import movielights
 from benchmarks.harness import ffmpeg, footage, timed
-from storage.store import Store
-from storage.video_id import video_id
-from tasks.catalogue import take_catalogue
-from tasks.features import place_of, store_pictures, store_scenes
-from tasks.films import record_twins
-from tasks.matching.step import store_matches
-from tasks.plan import Plan
-from tasks.project import open_project
+from movielights.storage.store import Store
+from movielights.storage.video_id import video_id
+from movielights.tasks.catalogue.identity import record_twins
+from movielights.tasks.catalogue.scan import take_catalogue
+from movielights.tasks.ingest.features import place_of, store_pictures, store_scenes
+from movielights.tasks.matching.step import store_matches
+from movielights.tasks.plan.plan import Plan
+from movielights.tasks.project import open_project
 
 FILMS, PLAIN_S = 174, 600
 
@@ -124,7 +124,7 @@ def main(work: Path) -> None:
     from prefect.settings import PREFECT_API_URL
     from prefect.testing.utilities import prefect_test_harness
 
-    from tasks.ingest import Ingester
+    from movielights.tasks.ingest.ingester import Ingester
 
     for folder in ("many", "many-store"):
         shutil.rmtree(work / folder, ignore_errors=True)

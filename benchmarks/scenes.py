@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow.parquet as pq
 from scipy.optimize import minimize
 
-from tasks.scenes import (
+from movielights.tasks.labelling.scenes import (
     SCENE_COST,
     WEIGHTS,
     best_tiling,
@@ -47,7 +47,7 @@ def mean_iou(true: np.ndarray, predicted: np.ndarray) -> float:
 
 
 @dataclass(frozen=True)
-class Film:
+class MarkedFilm:
     """A film's features (shots, D), shot edges (shots + 1,) and true scenes (scenes, 2)."""
 
     name: str
@@ -56,7 +56,7 @@ class Film:
     scenes_s: np.ndarray
 
     @classmethod
-    def read(cls, path: Path, rate: float = ASSUMED_RATE) -> Film:
+    def read(cls, path: Path, rate: float = ASSUMED_RATE) -> MarkedFilm:
         """Read one scene file. Frames between two shots go to the earlier one."""
         with np.load(path) as data:
             edges = np.append(data["shots"][:, 0], data["shots"][-1, 1] + 1)
@@ -86,7 +86,7 @@ def change_points(features: np.ndarray, penalty: float) -> np.ndarray:
     return best_tiling(gains - penalty)
 
 
-def fit_weights(films: Sequence[Film]) -> np.ndarray:
+def fit_weights(films: Sequence[MarkedFilm]) -> np.ndarray:
     """Return the weights, (6,), under which the true scenes are most likely.
 
     A film's log-likelihood is divided by the root of its scene count, so that long films do not dominate.
@@ -108,19 +108,19 @@ def fit_weights(films: Sequence[Film]) -> np.ndarray:
     return minimize(loss, np.zeros(len(WEIGHTS)), jac=True, method="BFGS", options={"gtol": 0.01}).x
 
 
-def scores_by_cost(film: Film, weights: np.ndarray) -> list[float]:
+def scores_by_cost(film: MarkedFilm, weights: np.ndarray) -> list[float]:
     """Return the film's mean IoU at each of `SCENE_COSTS`."""
     overlaps = expected_overlaps(scene_terms(film.features, film.edges_s) @ weights, film.edges_s)
     return [film.score(best_tiling(overlaps - cost)) for cost in SCENE_COSTS]
 
 
-def fit(films: Sequence[Film]) -> tuple[np.ndarray, float]:
+def fit(films: Sequence[MarkedFilm]) -> tuple[np.ndarray, float]:
     """Return the weights and the scene cost that suit `films` best."""
     weights = fit_weights(films)
     return weights, SCENE_COSTS[np.mean([scores_by_cost(film, weights) for film in films], axis=0).argmax()]
 
 
-def report_held_out(films: Sequence[Film]) -> None:
+def report_held_out(films: Sequence[MarkedFilm]) -> None:
     """Print each film's scores, with all settings chosen without that film and without the test film."""
     by_penalty = np.array(
         [[film.score(change_points(film.features, p)) for p in CHANGE_POINT_PENALTIES] for film in films]
@@ -142,7 +142,7 @@ def report_held_out(films: Sequence[Film]) -> None:
     print(f"{'mean':30}" + "".join(f"{value:14.3f}" for value in np.mean(rows, axis=0)))
 
 
-def report_carry_over(films: Sequence[Film]) -> None:
+def report_carry_over(films: Sequence[MarkedFilm]) -> None:
     """Print the shipped settings' mean IoU after the features are moved to other spaces."""
     rng = np.random.default_rng(0)
 
@@ -181,7 +181,7 @@ def score_store(store: Path, scene_files: Path) -> float:
         raise SystemExit(f"expected one film titled Big Buck Bunny in {store}, found {len(ids)}")
     scenes = pq.read_table(store / "scenes" / f"{ids[0]}.parquet")
     predicted_s = np.column_stack([scenes["start_s"].to_numpy(), scenes["end_s"].to_numpy()])
-    return mean_iou(Film.read(scene_files / f"{TEST_FILM}.npz", TEST_FILM_RATE).scenes_s, predicted_s)
+    return mean_iou(MarkedFilm.read(scene_files / f"{TEST_FILM}.npz", TEST_FILM_RATE).scenes_s, predicted_s)
 
 
 def main() -> None:
@@ -198,7 +198,7 @@ def main() -> None:
         print(f"Big Buck Bunny, the store's scenes: mean IoU {score_store(store, scene_files):.3f}")
         return
 
-    films = [Film.read(path) for path in sorted(scene_files.glob("*.npz"))]
+    films = [MarkedFilm.read(path) for path in sorted(scene_files.glob("*.npz"))]
     training = [film for film in films if film.name != TEST_FILM]
     weights, cost = fit(training)
     print(f"fitted:  WEIGHTS = {tuple(weights.round(2).tolist())}, SCENE_COST = {cost}")

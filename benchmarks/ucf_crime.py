@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 from rich import print
 
 from benchmarks.harness import test_data, timed
-from clc_model.metrics import chance_map, map_at_k
-from clc_model.tagging.config import TagConfig
-from clc_model.tagging.network import Classifier
-from clc_model.tagging.segments import TaggedVideo, in_memory
-from clc_model.tagging.training import pretrain, refine
-from clc_model.video import UNRATED, Video
+from movielights.clc_model.metrics import chance_map, map_at_k
+from movielights.clc_model.tagging.config import TagConfig
+from movielights.clc_model.tagging.network import Classifier
+from movielights.clc_model.tagging.segments import TaggedVideo, in_memory
+from movielights.clc_model.tagging.training import pretrain, refine
+from movielights.clc_model.video import UNRATED, Video
 from movielights.youtube_8m import tables
 from movielights.youtube_8m.paper import MODELS, TABLES, config_of, pretraining_of
 from movielights.youtube_8m.protocol import ensemble, row_maps, score_all, summarise

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import torch
 
-from clc_model.config import MIN_BATCHES, Config
-from clc_model.inputs import Shots, Widths, prepare, windows
-from clc_model.video import Video
+from movielights.clc_model.config import MIN_BATCHES, Config
+from movielights.clc_model.inputs import ShotTensors, Widths, prepare, windows
+from movielights.clc_model.video import Video
 
 POOL_SHOTS = 16_000  # held at once: 160 MB of CLIP and PANN features
 MIN_CROP_SHOTS = 8
@@ -16,9 +16,9 @@ MIN_CROP_SHOTS = 8
 
 def epoch_batches(
     videos: Sequence[Video], widths: Widths, config: Config, generator: torch.Generator
-) -> Iterator[list[Shots]]:
+) -> Iterator[list[ShotTensors]]:
     """Every window that holds a rated shot, or a crop of it, in random batches of similar length."""
-    pool: list[Shots] = []
+    pool: list[ShotTensors] = []
     pooled_shots, small_library = 0, True
     for index in torch.randperm(len(videos), generator=generator).tolist():
         video = videos[index]
@@ -39,13 +39,13 @@ def epoch_batches(
 
 def clean_batches(
     videos: Sequence[Video], widths: Widths, config: Config, generator: torch.Generator
-) -> Iterator[list[Shots]]:
+) -> Iterator[list[ShotTensors]]:
     """The few clean windows that join each noisy batch, without end."""
     while True:
         yield from epoch_batches(videos, widths, replace(config, batch_windows=config.clean_windows), generator)
 
 
-def crop(run: Shots, most_shots: int, generator: torch.Generator) -> Shots:
+def crop(run: ShotTensors, most_shots: int, generator: torch.Generator) -> ShotTensors:
     """A random stretch of the run: up to `most_shots` and four fifths of it, with a rated shot inside."""
     shots = len(run.labels)
     size = min(most_shots, shots, max(MIN_CROP_SHOTS, shots * 4 // 5))
@@ -54,7 +54,9 @@ def crop(run: Shots, most_shots: int, generator: torch.Generator) -> Shots:
     return run.cut(slice(start, start + size))
 
 
-def _deal(pool: list[Shots], size: int, config: Config, generator: torch.Generator) -> Iterator[list[Shots]]:
+def _deal(
+    pool: list[ShotTensors], size: int, config: Config, generator: torch.Generator
+) -> Iterator[list[ShotTensors]]:
     if config.crop_shots:
         pool = [crop(run, config.crop_shots, generator) for run in pool]
     lengths = torch.tensor([len(run.labels) for run in pool])

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from clc_model.config import Config
-from clc_model.inputs import Widths, pad, prepare, windows
-from clc_model.network import Network
-from clc_model.quality import at_base_rate, label_probability
-from clc_model.smoothing import median_filter, radius_for
-from clc_model.video import Video
+from movielights.clc_model.config import Config
+from movielights.clc_model.inputs import Widths, pad, prepare, windows
+from movielights.clc_model.network import Network
+from movielights.clc_model.quality import at_base_rate, label_probability
+from movielights.clc_model.smoothing import median_filter, radius_for
+from movielights.clc_model.video import Video
 
 METADATA_KEY = "clc-detector-1"
 

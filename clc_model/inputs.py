@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from clc_model.config import Config
-from clc_model.video import UNRATED, Video
+from movielights.clc_model.config import Config
+from movielights.clc_model.video import UNRATED, Video
 
 POSITION_WIDTH = 7
 
@@ -34,7 +34,7 @@ class Widths:
         return video.has_audio & (self.audio > 0)
 
 
-class Shots(NamedTuple):
+class ShotTensors(NamedTuple):
     """A run of shots, each field (T, ...); or a padded batch of runs, each field (B, T, ...)."""
 
     visual: Tensor
@@ -45,8 +45,8 @@ class Shots(NamedTuple):
     rated: Tensor
     labels: Tensor
 
-    def cut(self, window: slice) -> Shots:
-        return Shots(*(field[window] for field in self))
+    def cut(self, window: slice) -> ShotTensors:
+        return ShotTensors(*(field[window] for field in self))
 
 
 def normalise(features: NDArray[np.float32], *, centre: bool) -> NDArray[np.float32]:
@@ -66,14 +66,14 @@ def position_features(shots: int) -> Tensor:
     return 3 * (features - features.mean(dim=0))  # about as large as the normalised features
 
 
-def prepare(video: Video, widths: Widths, config: Config) -> Shots:
+def prepare(video: Video, widths: Widths, config: Config) -> ShotTensors:
     widths.check(video)
     heard = widths.heard(video)
     audio = np.zeros((len(video), max(widths.audio, 1)), dtype=np.float32)
     if heard.any():
         audio[heard] = normalise(video.audio[heard], centre=config.centre)
     labels = torch.from_numpy(video.labels.copy())
-    return Shots(
+    return ShotTensors(
         visual=torch.from_numpy(normalise(video.visual, centre=config.centre)),
         audio=torch.from_numpy(audio),
         position=position_features(len(video)),
@@ -84,10 +84,10 @@ def prepare(video: Video, widths: Widths, config: Config) -> Shots:
     )
 
 
-def pad(runs: Sequence[Shots], device: torch.device) -> Shots:
+def pad(runs: Sequence[ShotTensors], device: torch.device) -> ShotTensors:
     """One batch. Padding follows each run's last shot and is neither present, heard nor rated."""
     fields = zip(*runs, strict=True)
-    return Shots(*(pad_sequence(list(field), batch_first=True).to(device) for field in fields))
+    return ShotTensors(*(pad_sequence(list(field), batch_first=True).to(device) for field in fields))
 
 
 def windows(shots: int, size: int | None, *, overlap: int = 1) -> list[slice]:

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from clc_model.config import Schedule
+from movielights.clc_model.config import Schedule
 
 MAX_GRADIENT_NORM = 5.0
 

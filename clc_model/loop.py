@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from clc_model.learner import Learner
+from movielights.clc_model.learner import Learner
 
 Curve = dict[str, Any]
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
-from clc_model.cleaning import clean_samples
-from clc_model.config import Config
-from clc_model.inputs import Shots
-from clc_model.network import Logits
+from movielights.clc_model.cleaning import clean_samples
+from movielights.clc_model.config import Config
+from movielights.clc_model.inputs import ShotTensors
+from movielights.clc_model.network import Logits
 
 
 def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
@@ -43,7 +43,7 @@ def mean_over(losses: Tensor, chosen: Tensor) -> Tensor:
     return (losses * chosen).sum() / chosen.sum().clamp(min=1)
 
 
-def objective(logits: Logits, shots: Shots, config: Config) -> dict[str, Tensor]:
+def objective(logits: Logits, shots: ShotTensors, config: Config) -> dict[str, Tensor]:
     """Each branch's loss, by name. Their sum is minimised; `joint` is equation 15."""
     label_loss = LABEL_LOSSES[config.loss]
     joint = label_loss(logits.joint, shots.labels)
@@ -61,7 +61,7 @@ def objective(logits: Logits, shots: Shots, config: Config) -> dict[str, Tensor]
     }
 
 
-def noise_objective(logits: Logits, shots: Shots, noisy_runs: int, config: Config) -> dict[str, Tensor]:
+def noise_objective(logits: Logits, shots: ShotTensors, noisy_runs: int, config: Config) -> dict[str, Tensor]:
     """Noise learning's equation 4, for a batch whose first `noisy_runs` are noisy. Only those are cleaned."""
     first, rest = slice(noisy_runs), slice(noisy_runs, None)
     noisy = objective(logits.cut(first), shots.cut(first), config)

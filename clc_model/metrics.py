@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from clc_model.video import UNRATED
+from movielights.clc_model.video import UNRATED
 
 TOP_SEGMENTS = 100_000
 

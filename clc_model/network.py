@@ -5,10 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from clc_model.config import Config
-from clc_model.inputs import POSITION_WIDTH, Shots, Widths
-from clc_model.layers import BiLSTM, Heads, dropout, initialise
-from clc_model.propagation import CrossPropagation
+from movielights.clc_model.config import Config
+from movielights.clc_model.inputs import POSITION_WIDTH, ShotTensors, Widths
+from movielights.clc_model.layers import BiLSTM, Heads, dropout, initialise
+from movielights.clc_model.propagation import CrossPropagation
 
 
 class Logits(NamedTuple):
@@ -41,7 +41,7 @@ class Body(nn.Module):
             self.to_visual = CrossPropagation(config.width, config.correlation, residual=config.residual)
             self.to_audio = CrossPropagation(config.width, config.correlation, residual=config.residual)
 
-    def forward(self, shots: Shots, generator: torch.Generator | None) -> tuple[Tensor, Tensor]:
+    def forward(self, shots: ShotTensors, generator: torch.Generator | None) -> tuple[Tensor, Tensor]:
         visual = self.visual(dropout(shots.visual, self.config.dropout, generator))
         audio = self.audio(dropout(shots.audio, self.config.dropout, generator))
         if self.config.position:
@@ -81,7 +81,7 @@ class Network(nn.Module):
 
     def forward(
         self,
-        shots: Shots,
+        shots: ShotTensors,
         generator: torch.Generator | None = None,
         *,
         joint_only: bool = False,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from clc_model.video import UNRATED
+from movielights.clc_model.video import UNRATED
 
 
 def at_base_rate(belief: NDArray[np.float32], labels: NDArray[np.int8]) -> NDArray[np.float32]:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from clc_model.config import Config
+from movielights.clc_model.config import Config
 
 
 def radius_for(shots: int, config: Config) -> int:

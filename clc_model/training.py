@@ -9,16 +9,16 @@ from typing import cast
 import numpy as np
 import torch
 
-from clc_model.batches import clean_batches, epoch_batches
-from clc_model.config import Config
-from clc_model.detector import Detector
-from clc_model.inputs import Shots, Widths, pad
-from clc_model.learner import Learner
-from clc_model.loop import Curve, fit
-from clc_model.losses import noise_objective, objective
-from clc_model.metrics import average_precision
-from clc_model.network import Network
-from clc_model.video import UNRATED, Video
+from movielights.clc_model.batches import clean_batches, epoch_batches
+from movielights.clc_model.config import Config
+from movielights.clc_model.detector import Detector
+from movielights.clc_model.inputs import ShotTensors, Widths, pad
+from movielights.clc_model.learner import Learner
+from movielights.clc_model.loop import Curve, fit
+from movielights.clc_model.losses import noise_objective, objective
+from movielights.clc_model.metrics import average_precision
+from movielights.clc_model.network import Network
+from movielights.clc_model.video import UNRATED, Video
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,11 @@ def train(
     learner = Learner(Network(widths, config), config, torch.device(device))
     detector = Detector(cast(Network, learner.average))
 
-    def losses_of(runs: list[Shots]) -> dict[str, torch.Tensor]:
+    def losses_of(runs: list[ShotTensors]) -> dict[str, torch.Tensor]:
         shots = pad(runs, learner.device)
         return objective(learner.network(shots, learner.generator), shots, config)
 
-    def noise_losses_of(pair: tuple[list[Shots], list[Shots]]) -> dict[str, torch.Tensor]:
+    def noise_losses_of(pair: tuple[list[ShotTensors], list[ShotTensors]]) -> dict[str, torch.Tensor]:
         shots, noisy_runs = pad(pair[0] + pair[1], learner.device), len(pair[0])
         noisy = torch.arange(len(shots.labels), device=learner.device)[:, None, None] < noisy_runs
         return noise_objective(learner.network(shots, learner.generator, noisy=noisy), shots, noisy_runs, config)

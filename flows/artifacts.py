@@ -15,13 +15,13 @@ from prefect.artifacts import (
     update_progress_artifact,
 )
 
-from flows import charts
-from storage.models import StoredModel
-from storage.store import Store
-from tasks.evaluation import Evaluation
-from tasks.progress import progress_bar
-from tasks.statistics import table_one
-from tasks.tagging.results import TagEvaluation
+from movielights.flows import charts
+from movielights.storage.models import StoredModel
+from movielights.storage.store import Store
+from movielights.tasks.learning.evaluation import Evaluation
+from movielights.tasks.learning.tags.results import TagEvaluation
+from movielights.tasks.progress import progress_bar
+from movielights.tasks.upkeep.statistics import table_one
 
 _MOST_ROWS = 500
 _UPDATE_EVERY_S = 2.0

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from prefect import flow
 
-from flows import stages
-from flows.stages import say
-from flows.update import BuildReport, finish, journalled, train_and_evaluate, update_store
-from tasks.project import open_project
-from tasks.settings import AudioEncoderName
+from movielights.flows import stages
+from movielights.flows.stages import say
+from movielights.flows.update import BuildReport, finish, journalled, train_and_evaluate, update_store
+from movielights.tasks.project import open_project
+from movielights.tasks.settings import AudioEncoderName
 
 
 @flow(name="build-movielights", persist_result=False)

@@ -6,16 +6,15 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import matplotlib
+lazy from matplotlib.figure import Figure
 
-from storage.store import Store
-from tasks.evaluation import Score
-from tasks.features import shot_edges_s
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from movielights.storage.shots import shot_edges_s
+from movielights.storage.store import Store
+from movielights.tasks.learning.evaluation import Score
 
 _MOST_FILMS = 30
 _GREY, _AMBER, _RUST, _BLUE = "#d9dde3", "#f2b544", "#a8441c", "#2f6fd0"
@@ -70,8 +69,6 @@ def scores(score: Score) -> str:
 
 
 def _figure(height_in: float) -> Figure:
-    from matplotlib.figure import Figure
-
     return Figure((9, height_in), layout="constrained")
 
 
@@ -84,8 +81,6 @@ def _name_rows(axes: Any, titles: list[str], x_label: str) -> None:
 
 
 def _address(figure: Figure) -> str:
-    import matplotlib
-
     figure.legend(loc="outside upper center", ncols=6, frameon=False)
     svg = io.BytesIO()
     with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():

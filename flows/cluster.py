@@ -10,26 +10,21 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
+lazy import distributed
+lazy from prefect_dask import DaskTaskRunner
 
-from flows.stages import say
-from storage.errors import MovieLightsError, PassingFaultError, UsageError
-from tasks.media.probe import Probe
-from tasks.media.process import supervised
-from tasks.settings import AudioEncoderName, Settings
-
-try:
-    import distributed
-    from prefect_dask import DaskTaskRunner
-except ModuleNotFoundError as error:
-    raise UsageError('`dask_scheduler` needs the dask extra: in a clone, run `pip install ".[dask]"`.') from error
-
-if TYPE_CHECKING:
-    from tasks.ingest import Ingester, OnProgress
-    from tasks.pictures import Pictures
-    from tasks.sound import ShotSounds
+from movielights.flows.stages import say
+from movielights.storage.errors import MovieLightsError, PassingFaultError, UsageError
+from movielights.tasks.media.probe import Probe
+from movielights.tasks.media.process import supervised
+from movielights.tasks.settings import AudioEncoderName, Settings
+lazy from movielights.tasks.ingest.ingester import Ingester, OnProgress
+lazy from movielights.tasks.ingest.pictures import Pictures
+lazy from movielights.tasks.ingest.sound import ShotSounds
 
 _VIDEOS_PER_GPU = 4  # one decoder cannot keep a GPU busy
 _LOOK_EVERY_S = 1.0
@@ -83,6 +78,8 @@ class Cluster:
 
 @contextmanager
 def connect(settings: Settings) -> Iterator[Cluster]:
+    if not find_spec("prefect_dask"):
+        raise UsageError('`dask_scheduler` needs the dask extra: in a clone, run `pip install ".[dask]"`.')
     with DaskTaskRunner(address=settings.dask_scheduler, client_kwargs={"set_as_default": False}) as runner:
         try:
             client = runner.client
@@ -92,7 +89,7 @@ def connect(settings: Settings) -> Iterator[Cluster]:
 
 
 class ClusterDecoder:
-    """A `tasks.features.Decoder` whose videos go to the cluster's workers."""
+    """A `tasks.ingest.features.Decoder` whose videos go to the cluster's workers."""
 
     def __init__(self, cluster: Cluster, settings: Settings, audio_encoder: AudioEncoderName) -> None:
         self._cluster = cluster
@@ -127,8 +124,6 @@ def _on_worker(settings_json: str, method: str, arguments: dict[str, Any]) -> An
 
 @cache
 def _ingester(settings_json: str) -> tuple[Settings, Ingester]:
-    from tasks.ingest import Ingester
-
     settings = Settings.model_validate_json(settings_json)
     assert settings.audio_encoder is not None
     ingester = Ingester(settings)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-from flows.stages import say
-from tasks.plan import Plan
-
-if TYPE_CHECKING:
-    from tasks.features import Decoder
+from movielights.flows.stages import say
+from movielights.tasks.plan.plan import Plan
+lazy from movielights.flows.cluster import ClusterDecoder, connect
+lazy from movielights.tasks.ingest.features import Decoder
+lazy from movielights.tasks.ingest.ingester import Ingester
 
 
 @contextmanager
@@ -17,13 +16,9 @@ def decoder_for(plan: Plan) -> Iterator[Decoder]:
     settings, audio_encoder = plan.project.settings, plan.project.audio_encoder
     say("Loading the networks. Their weights are downloaded the first time.")
     if settings.dask_scheduler:
-        from flows.cluster import ClusterDecoder, connect
-
         with connect(settings) as cluster:
             yield ClusterDecoder(cluster, settings, audio_encoder)
     else:
-        from tasks.ingest import Ingester
-
         ingester = Ingester(settings)
         ingester.load_audio_encoder(audio_encoder)
         if plan.pictures():

@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 from typing import Any
 
-from flows.artifacts import progress
-from flows.stages import Stage, say
-from storage.errors import BadFileError, MovieLightsError
-from tasks.media.process import supervised
-from tasks.plan import Job, Plan
-from tasks.progress import by_shares
+from movielights.flows.artifacts import progress
+from movielights.flows.stages import Stage, say
+from movielights.storage.errors import BadFileError, MovieLightsError
+from movielights.storage.wording import counted
+from movielights.tasks.media.process import supervised
+from movielights.tasks.plan.plan import Job, Plan
+from movielights.tasks.progress import by_shares
 
 
 def run_stage(stage: Stage, plan: Plan, jobs: list[Job], *more: object, readers: int | None) -> dict[str, BadFileError]:
@@ -34,7 +35,7 @@ def run_stage(stage: Stage, plan: Plan, jobs: list[Job], *more: object, readers:
             say(f"{job.entry.path}: {error}")
         show(1)
 
-    heading = f"{stage.name.capitalize()}: {len(jobs)} video{'s' * (len(jobs) > 1)}"
+    heading = f"{stage.name.capitalize()}: {counted(len(jobs), 'video')}"
     say(heading)
     with progress(heading, sum(sizes)) as advance, ThreadPoolExecutor(readers or 1) as pool:
         try:

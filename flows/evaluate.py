@@ -4,13 +4,13 @@ from pathlib import Path
 
 from prefect import flow
 
-from flows import artifacts
-from flows.stages import predict_missing, say
-from storage.models import model_in_use
-from storage.store import Store
-from tasks.annotations import Rescan, take_in_annotations
-from tasks.evaluation import Evaluation, evaluate
-from tasks.settings import settings_of
+from movielights.flows import artifacts
+from movielights.flows.stages import predict_missing, say
+from movielights.storage.models import model_in_use
+from movielights.storage.store import Store
+from movielights.tasks.labelling.annotations import Rescan, take_in_annotations
+from movielights.tasks.learning.evaluation import Evaluation, evaluate
+from movielights.tasks.settings import settings_of
 
 
 @flow(name="evaluate-clc", persist_result=False)

@@ -8,13 +8,13 @@ from filelock import FileLock, Timeout
 from prefect import flow
 from prefect.runtime import flow_run
 
-from flows import stages
-from flows.stages import say
-from flows.update import BuildReport, finish, journalled, train_and_evaluate, update_store
-from storage.journal import read_journal
-from storage.store import Store
-from tasks.project import library_of, open_project
-from tasks.settings import AudioEncoderName
+from movielights.flows import stages
+from movielights.flows.stages import say
+from movielights.flows.update import BuildReport, finish, journalled, train_and_evaluate, update_store
+from movielights.storage.journal import read_journal
+from movielights.storage.store import Store
+from movielights.tasks.project import library_of, open_project
+from movielights.tasks.settings import AudioEncoderName
 
 
 @flow(name="relabel-movielights", persist_result=False)

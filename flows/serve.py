@@ -14,14 +14,14 @@ from prefect.events.actions import ChangeFlowRunState
 from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
 
-from flows.build import build_movielights
-from flows.evaluate import evaluate_clc
-from flows.relabel import relabel_movielights
-from flows.server import running_server
-from flows.tagging import tag_segments
-from flows.train import train_clc
-from storage.errors import UsageError
-from tasks.project import Project
+from movielights.flows.build import build_movielights
+from movielights.flows.evaluate import evaluate_clc
+from movielights.flows.relabel import relabel_movielights
+from movielights.flows.server import running_server
+from movielights.flows.tagging import tag_segments
+from movielights.flows.train import train_clc
+from movielights.storage.errors import UsageError
+from movielights.tasks.project import Project
 
 _WATCH = "MovieLights: mark a run that has died as Crashed"
 _SILENCE = timedelta(minutes=2)  # four heartbeats

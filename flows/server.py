@@ -12,7 +12,7 @@ import httpx
 from prefect.client.orchestration import get_client
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
-from storage.errors import MovieLightsError, UsageError
+from movielights.storage.errors import MovieLightsError, UsageError
 
 _START_S = 180
 # If this process is killed, its end of the pipe closes, and the server lets go of its port.

@@ -7,16 +7,17 @@ from typing import Any
 from prefect import State, Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
-from storage.errors import may_pass
-from storage.models import StoredModel
-from storage.store import Store
-from tasks import training
-from tasks.catalogue import take_catalogue
-from tasks.features import Decoder, store_pictures, store_scenes, store_sound
-from tasks.labels import store_labels
-from tasks.plan import Job, Plan
-from tasks.progress import console
-from tasks.project import Project
+from movielights.storage.errors import may_pass
+from movielights.storage.models import StoredModel
+from movielights.storage.store import Store
+from movielights.tasks.catalogue.scan import take_catalogue
+from movielights.tasks.ingest.features import Decoder, store_pictures, store_scenes, store_sound
+from movielights.tasks.labelling.labels import store_labels
+from movielights.tasks.learning import training
+from movielights.tasks.plan.plan import Job, Plan
+from movielights.tasks.progress import console
+from movielights.tasks.project import Project
+lazy from movielights.tasks.matching.step import store_matches
 
 Stage = Task[..., Any]
 _RETRY_AFTER_S = [1.0, 15.0]
@@ -55,8 +56,6 @@ def sound(plan: Plan, job: Job, decoder: Decoder, on_progress: Callable[[float],
 
 @step(task_run_name="matches: {job.entry.name}")
 def matches(plan: Plan, job: Job) -> None:
-    from tasks.matching.step import store_matches
-
     store_matches(plan, job)
 
 

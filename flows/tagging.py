@@ -5,18 +5,19 @@ from pathlib import Path
 
 from prefect import flow
 
-from clc_model.tagging.config import Attention, Method, Pooling
-from flows import artifacts
-from flows.stages import say, step
-from storage.errors import MovieLightsError
-from storage.models import StoredTagModel, tag_model_in_use
-from storage.store import Recipe, Store, digest
-from tasks.annotations import take_in_annotations
-from tasks.project import project_of
-from tasks.settings import settings_of
-from tasks.tagging import training
-from tasks.tagging.films import TaggedLibrary, read_tagged, store_roles
-from tasks.tagging.results import TagEvaluation, evaluate_tags
+from movielights.clc_model.tagging.config import Attention, Method, Pooling
+from movielights.flows import artifacts
+from movielights.flows.stages import say, step
+from movielights.storage.errors import MovieLightsError
+from movielights.storage.models import StoredTagModel, tag_model_in_use
+from movielights.storage.store import Recipe, Store, digest
+from movielights.storage.wording import counted
+from movielights.tasks.labelling.annotations import take_in_annotations
+from movielights.tasks.learning.tags import training
+from movielights.tasks.learning.tags.films import TaggedLibrary, read_tagged, store_roles
+from movielights.tasks.learning.tags.results import TagEvaluation, evaluate_tags
+from movielights.tasks.project import project_of
+from movielights.tasks.settings import settings_of
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def tag_segments(
 @step(name="train tags", task_run_name="train tags")
 def _train(store: Store, library: TaggedLibrary, recipe: Recipe, device: str) -> None:
     videos = len(recipe["movies"])
-    say(heading := f"Learning tags: {videos} video{'s' * (videos > 1)}")
+    say(heading := f"Learning tags: {counted(videos, 'video')}")
     with artifacts.progress(heading, training.epochs_in(recipe)) as advance:
         training.train_tagger(store, library, recipe, device, lambda: advance(1))
 

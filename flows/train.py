@@ -6,14 +6,16 @@ from typing import Literal
 
 from prefect import flow
 
-from flows import artifacts
-from flows.stages import predict_missing, say, step
-from storage.models import StoredModel, model_in_use
-from storage.store import Recipe, Store, digest
-from tasks import training
-from tasks.annotations import take_in_annotations
-from tasks.promotion import Decision, promote
-from tasks.settings import Settings, settings_of
+from movielights.flows import artifacts
+from movielights.flows.stages import predict_missing, say, step
+from movielights.storage.models import StoredModel, model_in_use
+from movielights.storage.store import Recipe, Store, digest
+from movielights.storage.wording import counted
+from movielights.tasks.labelling.annotations import take_in_annotations
+from movielights.tasks.learning import training
+from movielights.tasks.learning.promotion import Decision, promote
+from movielights.tasks.settings import Settings, settings_of
+lazy from movielights.flows.cluster import connect
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,9 @@ def train_clc(
 @step(name="train", task_run_name="train")
 def _train(store: Store, recipe: Recipe, settings: Settings) -> None:
     videos = sum(movie["role"] == "train" for movie in recipe["movies"])
-    say(heading := f"Training: {videos} video{'s' * (videos > 1)}")
+    say(heading := f"Training: {counted(videos, 'video')}")
     with artifacts.progress(heading, recipe["config"]["epochs"]) as advance:
         if settings.dask_scheduler:
-            from flows.cluster import connect
-
             with connect(settings) as cluster:
                 if cluster.has_gpus:
                     cluster.run(training.train_model, store, recipe, settings.device, lambda _: None, gpus=1)

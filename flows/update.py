@@ -8,25 +8,25 @@ from pathlib import Path
 
 from prefect.runtime import flow_run
 
-from flows import artifacts, stages
-from flows.decoders import decoder_for
-from flows.each_video import run_stage
-from flows.evaluate import evaluate_clc
-from flows.stages import say
-from flows.train import TrainReport, train_clc
-from storage.errors import MovieLightsError, UsageError, may_pass
-from storage.journal import Labelled, Run, note, read_journal
-from storage.models import StoredModel
-from storage.store import Store, digest
-from tasks.annotations import register_annotations
-from tasks.changes import label_changes, labels_in_brief
-from tasks.evaluation import Evaluation, standing_evaluation
-from tasks.plan import Job, Plan
-from tasks.project import Project
-from tasks.promotion import is_settled
-from tasks.register import register_videos
-from tasks.splits import store_splits
-from tasks.training import NothingToTrainOnError, training_recipe
+from movielights.flows import artifacts, stages
+from movielights.flows.decoders import decoder_for
+from movielights.flows.each_video import run_stage
+from movielights.flows.evaluate import evaluate_clc
+from movielights.flows.stages import say
+from movielights.flows.train import TrainReport, train_clc
+from movielights.storage.errors import MovieLightsError, UsageError, may_pass
+from movielights.storage.journal import Labelled, Run, note, read_journal
+from movielights.storage.models import StoredModel
+from movielights.storage.store import Store, digest
+from movielights.tasks.catalogue.register import register_videos
+from movielights.tasks.labelling.annotations import register_annotations
+from movielights.tasks.labelling.changes import label_changes, labels_in_brief
+from movielights.tasks.labelling.splits import store_splits
+from movielights.tasks.learning.evaluation import Evaluation, standing_evaluation
+from movielights.tasks.learning.promotion import is_settled
+from movielights.tasks.learning.training import NothingToTrainOnError, training_recipe
+from movielights.tasks.plan.plan import Job, Plan
+from movielights.tasks.project import Project
 
 
 @dataclass

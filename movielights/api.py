@@ -9,16 +9,18 @@ from typing import get_args
 import numpy as np
 import pyarrow as pa
 
-from clc_model.video import UNRATED
-from storage.errors import UsageError
-from storage.schemas import ROLES, Role, Table
-from storage.store import Store
-from tasks.corpus import Movie, load_video, stored_movies
-from tasks.features import shot_edges_s
-from tasks.labels import people_labels, trailer_labels
-from tasks.moments import Wanted
-from tasks.prediction import Prediction, Predictor
-from tasks.settings import settings_of
+from movielights.clc_model.video import UNRATED
+from movielights.storage.errors import UsageError
+from movielights.storage.schemas import ROLES, Role, Table
+from movielights.storage.shots import shot_edges_s
+from movielights.storage.store import Store
+from movielights.tasks.highlights.moments import Wanted
+from movielights.tasks.highlights.prediction import Prediction, Predictor
+from movielights.tasks.labelling.labels import trailer_labels
+from movielights.tasks.labelling.people import people_labels
+from movielights.tasks.learning.corpus import Movie, load_video, stored_movies
+from movielights.tasks.settings import settings_of
+lazy from movielights.outputs import Output
 
 DEFAULT_STORE = "movielights-store"
 
@@ -135,8 +137,6 @@ def predict(
 
 def write(predictions: Prediction | Iterable[Prediction], out: Path | str) -> None:
     """Write predictions as `out` ends: .json, .csv, .otio, .edl, .mp4 or .html, or else to a folder of clips."""
-    from movielights.outputs import Output
-
     chosen = [predictions] if isinstance(predictions, Prediction) else list(predictions)
     if not chosen:
         raise UsageError("There is no prediction to write.")

@@ -6,9 +6,9 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Dataset
 
-from clc_model.video import UNRATED
 from movielights.api import DEFAULT_STORE, FeatureStore
-from storage.schemas import Role
+from movielights.clc_model.video import UNRATED
+from movielights.storage.schemas import Role
 
 Item = dict[str, torch.Tensor]
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from storage.errors import UsageError
-from storage.store import Store
+from movielights.storage.errors import UsageError
+from movielights.storage.store import Store
 
 _UNFINISHED = ".unfinished-"
 
@@ -27,15 +27,6 @@ def check_destination(out: Path, store: Store, videos: Iterable[Path] = ()) -> N
 def check_folder(out: Path) -> None:
     if out.exists() and not out.is_dir():
         raise UsageError(f"{out} is a file, and a folder is needed.")
-
-
-@contextmanager
-def new_file(out: Path) -> Iterator[Path]:
-    """A path in an empty folder. What is written there becomes `out` if all goes well."""
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=_UNFINISHED, dir=out.parent) as folder:
-        yield (staged := Path(folder, f"result{out.suffix}"))
-        staged.replace(out)
 
 
 @contextmanager

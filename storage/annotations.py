@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from storage.errors import BadFileError
-from storage.spreadsheet import read_table
-from storage.timebase import Timebase
+from movielights.storage.errors import BadFileError
+from movielights.storage.spreadsheet import read_table
+from movielights.storage.timebase import Timebase
 
 Purpose = Literal["test", "training"]
 """Labels for training were made with the model's scores in sight, so they never judge a model."""

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from storage.store import Store
+from movielights.storage.store import Store
 
 
 class Run(BaseModel):

@@ -8,15 +8,15 @@ from itertools import compress, product
 from pathlib import Path, PurePath
 from typing import Any
 
-from storage import naming
-from storage.annotations import reviewed_videos
-from storage.naming import folded, words
+from movielights.storage import naming
+from movielights.storage.annotations import reviewed_videos
+from movielights.storage.naming import folded, words
 
 _EXTRA = "a sample or an extra, not a film"
 
 
 @dataclass
-class Film:
+class Title:
     """One title. `movies` holds its parts, versions or episodes, each with its highlights.csv if any.
 
     `tags` has the tags.csv of those that have one.
@@ -32,7 +32,7 @@ class Film:
 class Library:
     """What a library holds. `inbox` has the trailers whose film is unknown, and the rest a reason per file."""
 
-    films: list[Film] = field(default_factory=list)
+    films: list[Title] = field(default_factory=list)
     inbox: list[Path] = field(default_factory=list)
     skipped: dict[Path, str] = field(default_factory=dict)
     unusable: dict[Path, str] = field(default_factory=dict)
@@ -155,22 +155,22 @@ def _skip_loose_extras(folder: _Folder, home: PurePath, library: Library) -> Non
         library.skipped[movie] = _EXTRA
 
 
-def _gather_films(folder: _Folder, home: PurePath, name: str | None) -> dict[Path, Film]:
+def _gather_films(folder: _Folder, home: PurePath, name: str | None) -> dict[Path, Title]:
     """The film of each of a folder's videos. `name` is the folder's, unless it also holds other films' folders."""
     titles = naming.titles([movie.stem for movie in folder.movies], name)
     sharing = Counter(folder.movies.values())
-    films: dict[str, Film] = {}
+    films: dict[str, Title] = {}
     found = {}
     for (movie, place), title in zip(folder.movies.items(), titles, strict=True):
         is_shelf = naming.PART_FOLDER.fullmatch(place.name) and sharing[place] > 1  # "Disk 1", with many films
         if not title or (place != home and not is_shelf):
             title = home.name or movie.parents[len(place.parts)].name
-        found[movie] = films.setdefault(folded(title), Film(title))
+        found[movie] = films.setdefault(folded(title), Title(title))
         found[movie].movies[movie] = None
     return found
 
 
-def _attach_sheets(folder: _Folder, home: PurePath, films: dict[Path, Film], library: Library) -> None:
+def _attach_sheets(folder: _Folder, home: PurePath, films: dict[Path, Title], library: Library) -> None:
     """A sheet lies beside its video or in the film's folder, and must fit no other video there."""
     fitting: dict[tuple[PurePath, str], set[Path]] = defaultdict(set)
     for movie, place in folder.movies.items():
@@ -191,7 +191,7 @@ def _attach_sheets(folder: _Folder, home: PurePath, films: dict[Path, Film], lib
         sheets[movie] = sheet
 
 
-def _attach_trailers(folder: _Folder, name: str | None, films: dict[Path, Film], library: Library) -> None:
+def _attach_trailers(folder: _Folder, name: str | None, films: dict[Path, Title], library: Library) -> None:
     """A trailer goes with the longest title that its name starts with, or with its folder's only film."""
     by_title = {words(film.title): film for film in films.values()}
     for trailer in folder.trailers:

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from storage.errors import MovieLightsError, UsageError
-from storage.schemas import Role
-from storage.store import Store
+from movielights.storage.errors import MovieLightsError, UsageError
+from movielights.storage.schemas import Role
+from movielights.storage.store import Store
 
 _WEIGHTS = "weights.safetensors"
 

@@ -7,7 +7,9 @@ import unicodedata
 from itertools import islice
 from pathlib import Path
 
-from storage.errors import BadFileError
+lazy from ftfy import guess_bytes
+
+from movielights.storage.errors import BadFileError
 
 MAX_BYTES = 5_000_000
 _MOST_LINES_ABOVE_HEADER = 100
@@ -27,8 +29,6 @@ def read_table(path: Path, *columns: str) -> tuple[list[str], list[tuple[int, li
 
 
 def _read_text(path: Path) -> str:
-    from ftfy import guess_bytes  # takes 0.1 s, which most commands need not pay
-
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadFileError(f"the file is larger than the limit of {MAX_BYTES // 1_000_000} MB")

@@ -16,8 +16,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from storage.errors import MovieLightsError, UsageError
-from storage.schemas import DEPENDANTS, FORMAT_VERSION, SCHEMAS, Table
+from movielights.storage.errors import MovieLightsError, UsageError
+from movielights.storage.schemas import DEPENDANTS, FORMAT_VERSION, SCHEMAS, Table
 
 Recipe = dict[str, Any]
 """What a file is made from, as JSON: input content, settings, weights and the step's version."""

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from pathlib import Path
 
-from storage.errors import BadFileError
-from storage.spreadsheet import read_table
-from storage.timebase import Timebase
+from movielights.storage.errors import BadFileError
+from movielights.storage.spreadsheet import read_table
+from movielights.storage.timebase import Timebase
 
 Tags = dict[str, list[tuple[float, float]]]
 """Each of a film's tags, with its intervals in seconds. A tag with none is about the whole film."""

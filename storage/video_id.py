@@ -5,7 +5,7 @@ import os
 import stat
 from pathlib import Path
 
-from storage.errors import BadFileError
+from movielights.storage.errors import BadFileError
 
 _BLOCKS = 8
 _BLOCK_BYTES = 32 * 1024

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from storage.errors import UsageError
-from storage.store import Store
-from tasks.settings import AudioEncoderName, Settings, load_settings
+from movielights.storage.errors import UsageError
+from movielights.storage.store import Store
+from movielights.tasks.settings import AudioEncoderName, Settings, load_settings
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,11 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from clc_model.tagging.config import Attention, Method, Pooling, TagConfig
-from storage.errors import UsageError
-from storage.schemas import ROLES, Role
-from storage.store import Store
-from storage.timebase import plain_seconds
+from movielights.clc_model.tagging.config import Attention, Method, Pooling, TagConfig
+from movielights.storage.errors import UsageError
+from movielights.storage.schemas import ROLES, Role
+from movielights.storage.store import Store
+from movielights.storage.timebase import plain_seconds
 
 AudioEncoderName = Literal["panns", "logmel"]
 SETTINGS_FILE = "movielights.toml"

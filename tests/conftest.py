@@ -12,7 +12,7 @@ for name in [name for name in os.environ if name.startswith(("PREFECT_", "MOVIEL
     del os.environ[name]
 os.environ |= {"PREFECT_HOME": PREFECT_HOME.name, "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
 
-import movielights  # noqa: E402, F401  (turns telemetry off)
+import movielights.flows  # noqa: E402, F401  (turns telemetry off)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -35,8 +35,8 @@ def prefect_server():
 
 @pytest.fixture(scope="session")
 def ingester():
-    from tasks.ingest import Ingester
-    from tasks.settings import Settings
+    from movielights.tasks.ingest.ingester import Ingester
+    from movielights.tasks.settings import Settings
 
     loaded = Ingester(Settings(device="cpu"))
     loaded.load_picture_networks()

@@ -6,7 +6,7 @@ import duckdb
 import numpy as np
 import psutil
 
-from storage.store import Store
+from movielights.storage.store import Store
 
 
 class Site:
@@ -16,18 +16,18 @@ class Site:
         self.folder, self.library, self.store = folder, folder / "library", Store(folder / "store")
 
     def build(self, train=False, **options):
-        from flows.build import build_movielights
+        from movielights.flows.build import build_movielights
 
         return build_movielights(self.library, self.store.path, train=train, **options)
 
     def prune(self):
-        from tasks.pruning import find_prunable, prune
+        from movielights.tasks.upkeep.pruning import find_prunable, prune
 
         with self.store.writing():
             prune(self.store, find_prunable(self.store))
 
     def status(self):
-        from tasks.status import read_status
+        from movielights.tasks.upkeep.status import read_status
 
         return read_status(self.store)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from clc_model.config import MIN_BATCHES, Schedule
+from movielights.clc_model.config import MIN_BATCHES, Schedule
 
 DRAWS_PER_ROW = 0.375
 

@@ -2,8 +2,8 @@
 
 from torch import Tensor
 
-from clc_model.losses import cross_entropy
-from clc_model.video import UNRATED
+from movielights.clc_model.losses import cross_entropy
+from movielights.clc_model.video import UNRATED
 
 TEMPERATURE = 3
 

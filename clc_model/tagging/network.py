@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from clc_model.inputs import Widths
-from clc_model.layers import Heads, dropout, initialise
-from clc_model.tagging.config import TagConfig
-from clc_model.tagging.pooling import POOLINGS
-from clc_model.tagging.segments import Segments
+from movielights.clc_model.inputs import Widths
+from movielights.clc_model.layers import Heads, dropout, initialise
+from movielights.clc_model.tagging.config import TagConfig
+from movielights.clc_model.tagging.pooling import POOLINGS
+from movielights.clc_model.tagging.segments import Segments
 
 MIXED_EXPERTS = 3
 ATTENTION_WIDTH = 32

@@ -10,8 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from clc_model.inputs import Widths
-from clc_model.video import Video
+from movielights.clc_model.inputs import Widths
+from movielights.clc_model.video import Video
 
 SEGMENT_ROWS = 5
 POOL_BYTES = 256_000_000

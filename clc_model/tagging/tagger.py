@@ -12,11 +12,11 @@ from safetensors import safe_open
 from safetensors.torch import load_model, save_model
 from torch import nn
 
-from clc_model.inputs import Widths
-from clc_model.tagging.config import TagConfig
-from clc_model.tagging.network import Classifier
-from clc_model.tagging.segments import gather, rows_around
-from clc_model.video import Video
+from movielights.clc_model.inputs import Widths
+from movielights.clc_model.tagging.config import TagConfig
+from movielights.clc_model.tagging.network import Classifier
+from movielights.clc_model.tagging.segments import gather, rows_around
+from movielights.clc_model.video import Video
 
 METADATA_KEY = "tagger-1"
 SCORED_AT_ONCE = 512

@@ -12,14 +12,22 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from clc_model.config import MIN_BATCHES
-from clc_model.inputs import Widths
-from clc_model.learner import Learner
-from clc_model.loop import Curve, fit
-from clc_model.tagging.config import TagConfig
-from clc_model.tagging.losses import noise_losses, tag_loss
-from clc_model.tagging.network import Classifier
-from clc_model.tagging.segments import Sample, Segments, Stream, batches, clean_samples, gather, noisy_samples
+from movielights.clc_model.config import MIN_BATCHES
+from movielights.clc_model.inputs import Widths
+from movielights.clc_model.learner import Learner
+from movielights.clc_model.loop import Curve, fit
+from movielights.clc_model.tagging.config import TagConfig
+from movielights.clc_model.tagging.losses import noise_losses, tag_loss
+from movielights.clc_model.tagging.network import Classifier
+from movielights.clc_model.tagging.segments import (
+    Sample,
+    Segments,
+    Stream,
+    batches,
+    clean_samples,
+    gather,
+    noisy_samples,
+)
 
 SURVEYED_VIDEOS = 2000
 

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from movielights.cli import benchmark, building, delivering, demo, learning, models, scoring, tagging, upkeep
-from storage.errors import MovieLightsError, UsageError
+from movielights.storage.errors import MovieLightsError, UsageError
 
 app = typer.Typer(
     help="Turn films and trailers into a feature store with highlight labels, and train a highlight detector.",

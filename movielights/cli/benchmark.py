@@ -7,10 +7,16 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
-from clc_model.config import PRESETS, VARIANTS, Config
-from clc_model.tagging.config import TagConfig
+from movielights.clc_model.config import PRESETS, VARIANTS, Config
+from movielights.clc_model.tagging.config import TagConfig
 from movielights.cli.options import Device, Json
-from storage.errors import UsageError
+from movielights.storage.errors import UsageError
+lazy from movielights import youtube_8m, youtube_highlights
+lazy from movielights.cli.show import console
+lazy from movielights.tasks.encoders.compute import training_on
+lazy from movielights.tasks.progress import by_shares, progress_bar
+lazy from movielights.tasks.settings import load_settings
+lazy from movielights.youtube_8m.protocol import PAPER
 
 Seeds = Annotated[int, Option(min=1, help="How many seeds to average over.")]
 UnusedStore = Annotated[Path | None, Option(hidden=True, help="Every command takes it; this one has no use for it.")]
@@ -18,8 +24,8 @@ UnusedStore = Annotated[Path | None, Option(hidden=True, help="Every command tak
 app = Typer(help="Run a paper's public benchmark.", no_args_is_help=True, rich_markup_mode=None)
 
 
-@app.command()
-def youtube_highlights(
+@app.command("youtube-highlights")
+def run_youtube_highlights(
     folder: Annotated[Path, Argument(metavar="DIR", help="The features and labels, in UMT's layout.")],
     preset: Annotated[Literal["default", "paper"], Option(help="The settings to train with.")] = "default",
     noise: Annotated[
@@ -32,14 +38,8 @@ def youtube_highlights(
     store: UnusedStore = None,
 ) -> None:
     """Train and score CLC on YouTube Highlights, beside Tables 4 and 5 of its paper."""
-    from movielights.cli.show import console
-    from movielights.youtube_highlights import run, tables
-    from tasks.compute import training_on
-    from tasks.progress import by_shares, progress_bar
-    from tasks.settings import load_settings
-
     with training_on(load_settings(device=device).device, PRESETS[preset]) as chosen, progress_bar(1) as advance:
-        result = run(
+        result = youtube_highlights.run(
             folder,
             preset=preset,
             noise=noise,
@@ -51,11 +51,11 @@ def youtube_highlights(
     if as_json:
         print(json.dumps(result, indent=2))
     else:
-        console.print(*tables([result]), soft_wrap=False)
+        console.print(*youtube_highlights.tables([result]), soft_wrap=False)
 
 
 @app.command("youtube-8m")
-def youtube_8m(
+def run_youtube_8m(
     folder: Annotated[Path, Argument(metavar="DIR", help="Holds .tfrecord files of any level, at any depth.")],
     seeds: Seeds = 1,
     epochs: Annotated[int, Option(min=1, help="Of pre-training.")] = 5,
@@ -67,23 +67,16 @@ def youtube_8m(
     store: UnusedStore = None,
 ) -> None:
     """Train and score the segment classifiers on YouTube-8M, beside Tables 1 to 4 of the noise-learning paper."""
-    from movielights.cli.show import console
-    from movielights.youtube_8m import run, tables
-    from movielights.youtube_8m.protocol import PAPER
-    from tasks.compute import training_on
-    from tasks.progress import by_shares, progress_bar
-    from tasks.settings import load_settings
-
     try:
         config = replace(PAPER, epochs=epochs, clean_epochs=clean_epochs, width=width, clusters=clusters)
     except ValueError as error:
         raise UsageError(f"--{error}") from error
     with training_on(load_settings(device=device).device, Config(width=width)) as chosen, progress_bar(1) as advance:
-        result = run(folder, config, seeds=range(seeds), device=chosen, on_progress=by_shares(advance))
+        result = youtube_8m.run(folder, config, seeds=range(seeds), device=chosen, on_progress=by_shares(advance))
     if as_json:
         print(json.dumps(result, indent=2))
         return
-    console.print(*tables(result), soft_wrap=False)
+    console.print(*youtube_8m.tables(result), soft_wrap=False)
     console.print(
         f"In percent, on {result['test_segments']:,} held-out {result['level']}s, {result['classes']:,} classes."
     )

@@ -4,15 +4,22 @@ import signal
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
 
 from movielights.cli.options import DEFAULT_STORE, AudioEncoder, Device, Library, Overlay, Readers, StorePath
-
-if TYPE_CHECKING:
-    from flows.update import BuildReport
-    from storage.store import Store
+lazy from movielights.cli.show import show_build, show_plan
+lazy from movielights.flows.build import build_movielights
+lazy from movielights.flows.relabel import relabel_movielights
+lazy from movielights.flows.serve import serve as serve_flows
+lazy from movielights.flows.server import check_server
+lazy from movielights.flows.update import BuildFailedError, BuildReport
+lazy from movielights.storage.store import Store
+lazy from movielights.tasks.catalogue.scan import take_catalogue
+lazy from movielights.tasks.plan.plan import Plan
+lazy from movielights.tasks.project import library_of, open_project
+lazy from movielights.tasks.upkeep.status import read_status
 
 app = Typer()
 
@@ -38,11 +45,6 @@ def build(
     """Bring the store up to date with a library, then train and evaluate."""
     options: dict[str, Any] = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
     if dry_run:
-        from movielights.cli.show import show_plan
-        from tasks.catalogue import take_catalogue
-        from tasks.plan import Plan
-        from tasks.project import open_project
-
         project = open_project(library, store, overlay, moved=moved, **options)
         show_plan(Plan(project, take_catalogue(project), only))
     else:
@@ -52,13 +54,8 @@ def build(
 @app.command()
 def relabel(store: StorePath = DEFAULT_STORE, device: Device = None, readers: Readers = None) -> None:
     """Take in new trailers and the films they need; retrain if a label changed."""
-    from storage.store import Store
-    from tasks.project import library_of
-
     opened = Store.open(store)
     library_of(opened)
-
-    from flows.relabel import relabel_movielights
 
     _run_and_show(partial(relabel_movielights, opened.path, device=device, readers=readers), opened)
 
@@ -74,9 +71,6 @@ def serve(
     port: Annotated[int, Option(min=1, max=65535, help="For the server started if none is configured.")] = 4200,
 ) -> None:
     """Serve the flows as Prefect deployments, and relabel on a schedule, until Ctrl-C."""
-    from flows.serve import serve as serve_flows
-    from tasks.project import open_project
-
     options: dict[str, Any] = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
     project = open_project(library, store, overlay, **options)
     cron = project.settings.relabel_cron
@@ -93,23 +87,14 @@ def serve(
 
 
 def run_build(library: Path, store: Path, overlay: Path | None, *, moved: bool = False, **options: Any) -> None:
-    from tasks.project import open_project
-
     # A mistake in the paths or the settings is reported before the wait for Prefect.
     project = open_project(library, store, overlay, moved=moved)
-
-    from flows.build import build_movielights
 
     paths = (project.library, project.store.path, project.overlay)
     _run_and_show(partial(build_movielights, *paths, moved=moved, **options), project.store)
 
 
 def _run_and_show(run: Callable[[], BuildReport], store: Store) -> None:
-    from flows.server import check_server
-    from flows.update import BuildFailedError
-    from movielights.cli.show import show_build
-    from tasks.status import read_status
-
     check_server()
     try:
         report = run()

@@ -3,15 +3,22 @@
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from movielights.cli.options import DEFAULT_STORE, Device, StorePath
-from storage.errors import BadFileError, UsageError
-
-if TYPE_CHECKING:
-    from tasks.prediction import Prediction
+from movielights.storage.errors import BadFileError, UsageError
+from movielights.storage.wording import counted
+lazy from movielights.export import export as write_data_set
+lazy from movielights.outputs import Output
+lazy from movielights.report import write_report
+lazy from movielights.storage.store import Store
+lazy from movielights.tasks.highlights.moments import Wanted
+lazy from movielights.tasks.highlights.prediction import Prediction, Predictor
+lazy from movielights.tasks.learning.corpus import movies_named
+lazy from movielights.tasks.progress import by_shares, progress_bar
+lazy from movielights.tasks.settings import settings_of
 
 app = Typer()
 
@@ -36,14 +43,6 @@ def predict(
     device: Device = None,
 ) -> None:
     """Score each shot of some videos with the model in use, and write their best moments."""
-    from movielights.outputs import Output
-    from storage.store import Store
-    from tasks.corpus import movies_named
-    from tasks.moments import Wanted
-    from tasks.prediction import Predictor
-    from tasks.progress import by_shares, progress_bar
-    from tasks.settings import settings_of
-
     if bool(videos) == whole_store:
         raise UsageError("Either name some videos, or give --all for every film in the store.")
     opened, paths = Store.open(store), [video.absolute() for video in videos or []]
@@ -85,9 +84,6 @@ def report(
     store: StorePath = DEFAULT_STORE,
 ) -> None:
     """Write pages about the library and each film, on which scenes can also be reviewed."""
-    from movielights.report import write_report
-    from storage.store import Store
-
     print(f"Open {write_report(Store.open(store), out, only).absolute().as_uri()}")
 
 
@@ -97,11 +93,8 @@ def export(
     store: StorePath = DEFAULT_STORE,
 ) -> None:
     """Write a data set of features, labels and splits, with no picture or sound."""
-    from movielights.export import export as write_data_set
-    from storage.store import Store
-
     movies = write_data_set(Store.open(store), out)
-    print(f"Wrote {movies:,} video{'s' * (movies != 1)} to {out}. Its README.md is the data card: add your licence.")
+    print(f"Wrote {counted(movies, 'video')} to {out}. Its README.md is the data card: add your licence.")
 
 
 def _summary(prediction: Prediction) -> str:
@@ -111,4 +104,4 @@ def _summary(prediction: Prediction) -> str:
             "Try --min-clip, --max-clip or --skip-ending."
         )
     total_s = sum(moment.end_s - moment.start_s for moment in moments)
-    return f"{prediction.title}: {len(moments)} moment{'s' * (len(moments) > 1)}, {total_s:.1f} s"
+    return f"{prediction.title}: {counted(len(moments), 'moment')}, {total_s:.1f} s"

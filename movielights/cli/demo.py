@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 from movielights.cli.building import run_build
 from movielights.cli.options import Device
 from movielights.cli.tagging import run_tagging
+lazy from movielights.demo import make_library
 
 app = Typer()
 
@@ -19,8 +20,6 @@ def demo(
     device: Device = None,
 ) -> None:
     """Make a small synthetic library and run everything on it."""
-    from movielights.demo import make_library
-
     library, store = folder / "library", store or folder / "store"
     print(
         f"Making a synthetic library in {library}. Its sound goes through `logmel`, which needs no weights.",

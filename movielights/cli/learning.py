@@ -5,6 +5,9 @@ from typing import Annotated
 from typer import Option, Typer
 
 from movielights.cli.options import DEFAULT_STORE, Device, Preset, StorePath
+lazy from movielights.flows.server import check_server
+lazy from movielights.flows.train import train_clc
+lazy from movielights.storage.store import Store
 
 app = Typer()
 
@@ -18,12 +21,7 @@ def train(
     device: Device = None,
 ) -> None:
     """Train CLC on the store's training films, and put it in use if it is no worse."""
-    from storage.store import Store
-
     path = Store.open(store).path
-
-    from flows.server import check_server
-    from flows.train import train_clc
 
     check_server()
     print(train_clc(path, preset, epochs, seed, device).model.folder)

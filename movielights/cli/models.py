@@ -2,11 +2,18 @@
 
 from pathlib import Path
 from typing import Annotated
+lazy import json
 
 from typer import Argument, Context, Option, Typer
 
 from movielights.cli.options import DEFAULT_STORE, Device, Json, StorePath
-from storage.errors import UsageError
+from movielights.storage.errors import UsageError
+lazy from movielights.cli.show import show_comparison, show_models
+lazy from movielights.storage.models import model_in_use, model_named, stored_models
+lazy from movielights.storage.store import Store
+lazy from movielights.tasks.learning import promotion
+lazy from movielights.tasks.learning.training import predictions_left, store_predictions
+lazy from movielights.tasks.settings import settings_of
 
 app = Typer(rich_markup_mode=None)
 ModelId = Annotated[str, Argument(metavar="MODEL", help="A model's id, or its first few characters.")]
@@ -18,12 +25,6 @@ def models(context: Context, store: StorePath = DEFAULT_STORE, as_json: Json = F
     """List the store's models, or compare or pin them."""
     context.obj = store
     if context.invoked_subcommand is None:
-        import json
-
-        from movielights.cli.show import show_models
-        from storage.models import stored_models
-        from storage.store import Store
-
         summaries = [model.summary() for model in stored_models(Store.open(store))]
         if as_json:
             print(json.dumps(summaries, indent=2))
@@ -36,12 +37,6 @@ def compare(
     context: Context, first: ModelId, second: ModelId, store: OwnStorePath = None, device: Device = None
 ) -> None:
     """Score two models on today's labels of the validation films that neither was trained on."""
-    from movielights.cli.show import show_comparison
-    from storage.models import model_named
-    from storage.store import Store
-    from tasks import promotion
-    from tasks.settings import settings_of
-
     opened = Store.open(store or context.obj)
     both = [model_named(opened, name) for name in (first, second)]
     try:
@@ -54,11 +49,6 @@ def compare(
 @app.command()
 def pin(context: Context, model_id: ModelId, store: OwnStorePath = None, device: Device = None) -> None:
     """Put a model in use, and keep it there whatever is trained later."""
-    from storage.models import model_named
-    from storage.store import Store
-    from tasks.settings import settings_of
-    from tasks.training import predictions_left, store_predictions
-
     opened = Store.open(store or context.obj)
     model, chosen = model_named(opened, model_id), settings_of(opened, device=device).device
     with opened.writing():
@@ -72,9 +62,6 @@ def pin(context: Context, model_id: ModelId, store: OwnStorePath = None, device:
 @app.command()
 def unpin(context: Context, store: OwnStorePath = None) -> None:
     """Let the next model that is no worse replace the one in use."""
-    from storage.models import model_in_use
-    from storage.store import Store
-
     opened = Store.open(store or context.obj)
     with opened.writing():
         (model := model_in_use(opened)).put_in_use(pinned=False)

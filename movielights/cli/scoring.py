@@ -5,6 +5,14 @@ import sys
 from typer import Exit, Typer
 
 from movielights.cli.options import DEFAULT_STORE, Device, Json, StorePath
+lazy from movielights.cli.show import show_evaluation
+lazy from movielights.flows.evaluate import evaluate_clc
+lazy from movielights.flows.server import check_server
+lazy from movielights.storage.models import model_in_use
+lazy from movielights.storage.store import Store
+lazy from movielights.tasks.labelling.annotations import rescan
+lazy from movielights.tasks.learning.evaluation import evaluate as score
+lazy from movielights.tasks.learning.training import predictions_left
 
 app = Typer()
 
@@ -12,19 +20,9 @@ app = Typer()
 @app.command()
 def evaluate(store: StorePath = DEFAULT_STORE, device: Device = None, as_json: Json = False) -> None:
     """Score the model in use on test films that it has not seen, with any labels that people have just saved."""
-    from movielights.cli.show import show_evaluation
-    from storage.models import model_in_use
-    from storage.store import Store
-    from tasks.annotations import rescan
-    from tasks.evaluation import evaluate as score
-    from tasks.training import predictions_left
-
     opened = Store.open(store)
     model, found = model_in_use(opened), rescan(opened)
     if found.has_news or predictions_left(opened, model):
-        from flows.evaluate import evaluate_clc
-        from flows.server import check_server
-
         check_server()
         evaluation = evaluate_clc(opened.path, device)
     else:  # nothing to compute or write, so no run to wait for

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-if TYPE_CHECKING:
-    from flows.update import BuildReport
-    from tasks.evaluation import Evaluation, Score
-    from tasks.plan import Plan
-    from tasks.pruning import Prunable
-    from tasks.status import Status
+from movielights.storage.wording import counted
+lazy from movielights.flows.update import BuildReport
+lazy from movielights.tasks.learning.evaluation import Evaluation, Score
+lazy from movielights.tasks.plan.plan import Plan
+lazy from movielights.tasks.upkeep.pruning import Prunable
+lazy from movielights.tasks.upkeep.status import Status
 
 # Titles and paths are users' text, never markup.
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -43,10 +43,10 @@ def show_plan(plan: Plan) -> None:
     for remark in catalogue.idle_settings:
         console.print(remark)
     films = len({entry.film_id for entry in catalogue.of_kind("movie")})
-    console.print(f"\n{_count(films, 'film')}, {_count(len(catalogue.of_kind('trailer')), 'trailer')}.")
+    console.print(f"\n{counted(films, 'film')}, {counted(len(catalogue.of_kind('trailer')), 'trailer')}.")
     console.print(f"To do: {_work({name: len(jobs) for name, jobs in steps.items() if jobs}) or 'nothing'}.")
     for reason, count in plan.decoded_again().items():
-        console.print(f"{_count(count, 'stored film')} would be decoded again for {reason}. That needs --yes.")
+        console.print(f"{counted(count, 'stored film')} would be decoded again for {reason}. That needs --yes.")
 
 
 def show_build(report: BuildReport, status: Status) -> None:
@@ -73,7 +73,7 @@ def show_status(status: Status, most: int | None = None) -> None:
         "Store": status.store,
         "Films": f"{status.films} ({files}{length}), with sound by {status.audio_encoder}",
         "Trailers": f"{status.trailers} ({status.matched_trailer_shots:,} of {status.trailer_shots:,} shots matched)",
-        "Labelled": _count(status.labelled_films, "film") + positive,
+        "Labelled": counted(status.labelled_films, "film") + positive,
         "Splits": ", ".join(f"{status.splits.get(role, 0)} {role}" for role in ("train", "validation", "test")),
         "Model": str(Path(status.store, "models", status.model_id)) if status.model_id else "none yet",
         "Last good": "{flow}, at {finished}".format(**vars(status.last_good_run)) if status.last_good_run else "none",
@@ -93,7 +93,7 @@ def show_evaluation(evaluation: Evaluation, *, per_film: bool) -> None:
         if score:
             name = "the annotations" if evaluation.synthetic and score is evaluation.people else f"{labels} labels"
             interval = ", 95% interval {:.1f} to {:.1f}".format(*score.interval_95) if score.interval_95 else ""
-            console.print(f"\nAgainst {name}, on {_count(score.films, 'held-out film')}{marked}:")
+            console.print(f"\nAgainst {name}, on {counted(score.films, 'held-out film')}{marked}:")
             console.print(f"  mAP {score.map:.1f}{interval}; chance {score.chance:.1f}", style="bold")
             if per_film:
                 console.print(_film_table(score))
@@ -134,9 +134,9 @@ def show_pruning(videos: list[Prunable], *, removed: bool) -> None:
     if not videos:
         console.print("There is nothing to prune.")
     elif removed:
-        console.print(f"Removed the features of {_count(len(videos), 'video')}.")
+        console.print(f"Removed the features of {counted(len(videos), 'video')}.")
     else:
-        console.print(f"Nothing was changed. To remove the features of {_count(len(videos), 'video')}, add --yes.")
+        console.print(f"Nothing was changed. To remove the features of {counted(len(videos), 'video')}, add --yes.")
 
 
 def _film_table(score: Score) -> Table:
@@ -160,8 +160,4 @@ def show_reasons(heading: str, reasons: Mapping[str, str] | Mapping[Path, str], 
 
 
 def _work(counts: dict[str, int]) -> str:
-    return ", ".join(f"{step} of {_count(count, 'video')}" for step, count in counts.items())
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"
+    return ", ".join(f"{step} of {counted(count, 'video')}" for step, count in counts.items())

@@ -3,17 +3,25 @@
 import json
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import Annotated, Any, get_args
 
 from typer import Exit, Option, Typer
+lazy from rich import box
+lazy from rich.table import Table
 
-from clc_model.tagging.config import Attention, Method, Pooling
+from movielights.clc_model.tagging.config import Attention, Method, Pooling
 from movielights.cli.options import DEFAULT_STORE, Device, Json, StorePath
-
-if TYPE_CHECKING:
-    from storage.models import StoredTagModel
-    from storage.store import Store
-    from tasks.tagging.results import TagEvaluation
+from movielights.storage.wording import counted
+lazy from movielights.cli.show import console, show_reasons
+lazy from movielights.flows.server import check_server
+lazy from movielights.flows.tagging import TaggingFailedError, tag_segments
+lazy from movielights.storage.errors import MovieLightsError
+lazy from movielights.storage.models import StoredTagModel, tag_model_in_use
+lazy from movielights.storage.store import Store
+lazy from movielights.tasks.learning.tags.films import read_tagged
+lazy from movielights.tasks.learning.tags.results import TagEvaluation, best_moments, evaluate_tags
+lazy from movielights.tasks.learning.tags.training import tags_left
+lazy from movielights.tasks.project import project_of
 
 app = Typer(help="Find the segments that show each tag in tags.csv.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -40,10 +48,6 @@ def train(
 @app.command()
 def evaluate(store: StorePath = DEFAULT_STORE, device: Device = None, as_json: Json = False) -> None:
     """Score the tag model in use against the timed tags of test films that it has not seen."""
-    from tasks.project import project_of
-    from tasks.tagging.films import read_tagged
-    from tasks.tagging.results import evaluate_tags
-
     opened, model = _with_every_film_tagged(store, device)
     evaluation = evaluate_tags(opened, model, read_tagged(project_of(opened)))
     if as_json:
@@ -62,9 +66,6 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Bring the `tags` table up to date with the tag model in use, and list each tag's best moments."""
-    from movielights.cli.show import console
-    from tasks.tagging.results import best_moments
-
     opened, _ = _with_every_film_tagged(store, device)
     found = best_moments(opened, top)
     if as_json:
@@ -79,16 +80,9 @@ def predict(
 
 
 def run_tagging(store: Path, device: str | None, seed: int | None = None, **options: Any) -> None:
-    from storage.store import Store
-    from tasks.project import project_of
-
     # A mistake in the paths or the settings is reported before the wait for Prefect.
     opened = Store.open(store)
     project_of(opened, device=device, **{f"tag_{name}": value for name, value in options.items()})
-
-    from flows.server import check_server
-    from flows.tagging import TaggingFailedError, tag_segments
-    from movielights.cli.show import console
 
     check_server()
     try:
@@ -105,33 +99,20 @@ def run_tagging(store: Path, device: str | None, seed: int | None = None, **opti
 
 
 def _with_every_film_tagged(store: Path, device: str | None) -> tuple[Store, StoredTagModel]:
-    from storage.errors import MovieLightsError
-    from storage.models import tag_model_in_use
-    from storage.store import Store
-    from tasks.tagging.training import tags_left
-
     opened = Store.open(store)
     model = tag_model_in_use(opened)
     if model.card["encoders"] != opened.manifest()["encoders"]:
         raise MovieLightsError("The tag model was trained on other encoders' features. Run `movielights tag train`.")
     if tags_left(opened, model):
-        from flows.server import check_server
-        from flows.tagging import tag_segments
-
         check_server()
         model = tag_segments(opened.path, train=False, device=device).model
     return opened, model
 
 
 def _show_evaluation(evaluation: TagEvaluation, unlearnable: dict[str, str] | None = None) -> None:
-    from rich import box
-    from rich.table import Table
-
-    from movielights.cli.show import console, show_reasons
-
     if evaluation.per_tag:
         marked = " (synthetic data, which says nothing of real films)" * evaluation.synthetic
-        console.print(f"\nTags, on {evaluation.films} held-out film{'s' * (evaluation.films > 1)}{marked}:")
+        console.print(f"\nTags, on {counted(evaluation.films, 'held-out film')}{marked}:")
         console.print(f"  MAP@{evaluation.k:,} {evaluation.map:.1f}; chance {evaluation.chance:.1f}", style="bold")
         table = Table("tag", "learned from", box=box.SIMPLE)
         for heading in ("AP", "chance", "films"):

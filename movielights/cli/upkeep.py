@@ -1,10 +1,15 @@
 """The commands that look after a store: what it holds, and what it need not."""
 
 from typing import Annotated
+lazy from contextlib import nullcontext
 
 from typer import Argument, Option, Typer
 
 from movielights.cli.options import DEFAULT_STORE, Json, StorePath
+lazy from movielights.cli.show import show_pruning, show_status
+lazy from movielights.storage.store import Store
+lazy from movielights.tasks.upkeep import pruning
+lazy from movielights.tasks.upkeep.status import read_status
 
 app = Typer()
 
@@ -12,10 +17,6 @@ app = Typer()
 @app.command()
 def status(store: StorePath = DEFAULT_STORE, as_json: Json = False) -> None:
     """Say what the store holds, what is waiting, and what needs attention."""
-    from movielights.cli.show import show_status
-    from storage.store import Store
-    from tasks.status import read_status
-
     found = read_status(Store.open(store))
     if as_json:
         print(found.model_dump_json(indent=2))
@@ -32,12 +33,6 @@ def prune(
     yes: Annotated[bool, Option("--yes", help="Remove them. Without this, they are only listed.")] = False,
 ) -> None:
     """Remove videos' features from the store. People's labels stay."""
-    from contextlib import nullcontext
-
-    from movielights.cli.show import show_pruning
-    from storage.store import Store
-    from tasks import pruning
-
     opened = Store.open(store)
     with opened.writing() if yes else nullcontext():
         videos = pruning.find_prunable(opened, titles or ())

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from movielights.demo.footage import RATE, Clip, make_scene, pick_weather, title_card, with_weather, write_video
-from storage.errors import UsageError
-from tasks.settings import SETTINGS_FILE
+from movielights.demo.footage import RATE, Take, make_scene, pick_weather, title_card, with_weather, write_video
+from movielights.storage.errors import UsageError
+from movielights.tasks.settings import SETTINGS_FILE
 
 TAGS = ("fog", "rain")
 #: Each film's tags, and those of them for which its tags.csv gives times.
@@ -94,5 +94,5 @@ def make_film(
         (folder / "tags.csv").write_text("\n".join(["tag,start,end", *rows, ""]))
 
 
-def _regrade(clip: Clip) -> Clip:
-    return Clip((255 * np.linspace(0, 1, 256) ** 1.2).astype(np.uint8)[clip.frames], clip.sound)
+def _regrade(take: Take) -> Take:
+    return Take((255 * np.linspace(0, 1, 256) ** 1.2).astype(np.uint8)[take.frames], take.sound)

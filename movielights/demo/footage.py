@@ -18,17 +18,17 @@ _CANVAS = (WIDTH + 24, HEIGHT)
 
 
 @dataclass(frozen=True)
-class Clip:
+class Take:
     """(frames, height, width, 3) uint8, and the float32 samples that go with them."""
 
     frames: np.ndarray
     sound: np.ndarray
 
-    def cut(self, start: int, end: int) -> Clip:
-        return Clip(self.frames[start:end], self.sound[start * _PER_FRAME : end * _PER_FRAME])
+    def cut(self, start: int, end: int) -> Take:
+        return Take(self.frames[start:end], self.sound[start * _PER_FRAME : end * _PER_FRAME])
 
 
-def make_scene(random: np.random.Generator, on_fire: bool) -> list[Clip]:
+def make_scene(random: np.random.Generator, on_fire: bool) -> list[Take]:
     """A few shots of one place, which has its own colours, skyline and tune."""
     hues, skyline, pitch_hz = random.integers(360, size=2), int(random.integers(3)), random.uniform(150, 700)
     shots = []
@@ -36,7 +36,7 @@ def make_scene(random: np.random.Generator, on_fire: bool) -> list[Clip]:
         painting, length = _paint(random, hues, skyline, on_fire), int(random.integers(24, 40))
         lefts = np.linspace(0, length // 2, length).astype(int)[:: random.choice([1, -1])]
         frames = np.stack([painting[:, left : left + WIDTH] for left in lefts])
-        shots.append(Clip(frames, _sound(random, length * _PER_FRAME, pitch_hz, on_fire)))
+        shots.append(Take(frames, _sound(random, length * _PER_FRAME, pitch_hz, on_fire)))
     return shots
 
 
@@ -45,29 +45,29 @@ def pick_weather(random: np.random.Generator) -> set[str]:
     return {name for name in WEATHER if random.random() < 0.4}
 
 
-def with_weather(scene: list[Clip], weather: Collection[str], random: np.random.Generator) -> list[Clip]:
+def with_weather(scene: list[Take], weather: Collection[str], random: np.random.Generator) -> list[Take]:
     night, fog, rain, drums = (name in weather for name in WEATHER)
     levels = np.arange(256)[:, None] * ([0.45, 0.55, 0.9] if night else [1, 1, 1])
     levels = (0.55 * levels + 105 if fog else levels).astype(np.uint8)
-    clips = []
-    for clip in scene:
-        times_s = np.arange(len(clip.sound)) / _SAMPLE_RATE
-        sound = clip.sound + rain * 0.1 * random.standard_normal(len(times_s))
+    takes = []
+    for take in scene:
+        times_s = np.arange(len(take.sound)) / _SAMPLE_RATE
+        sound = take.sound + rain * 0.1 * random.standard_normal(len(times_s))
         sound += drums * 0.3 * np.exp(-20 * (times_s % 0.25)) * np.sin(2 * np.pi * 90 * times_s)
-        frames = np.stack([levels[:, channel][clip.frames[..., channel]] for channel in range(3)], axis=-1)
-        clips.append(Clip(frames, sound.astype(np.float32)))
-    return clips
+        frames = np.stack([levels[:, channel][take.frames[..., channel]] for channel in range(3)], axis=-1)
+        takes.append(Take(frames, sound.astype(np.float32)))
+    return takes
 
 
-def title_card(text: str) -> Clip:
+def title_card(text: str) -> Take:
     card = Image.new("RGB", (WIDTH, HEIGHT))
     ImageDraw.Draw(card).text((WIDTH / 2, HEIGHT / 2), text, "white", ImageFont.load_default(22), "mm")
-    return Clip(np.repeat(np.asarray(card)[None], RATE, axis=0), np.zeros(_SAMPLE_RATE, np.float32))
+    return Take(np.repeat(np.asarray(card)[None], RATE, axis=0), np.zeros(_SAMPLE_RATE, np.float32))
 
 
-def write_video(path: Path, clips: list[Clip]) -> None:
+def write_video(path: Path, takes: list[Take]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        np.concatenate([clip.sound for clip in clips]).tofile(samples := Path(scratch, "sound"))
+        np.concatenate([take.sound for take in takes]).tofile(samples := Path(scratch, "sound"))
         ffmpeg.output(
             ffmpeg.input("pipe:", format="rawvideo", pix_fmt="rgb24", s=f"{WIDTH}x{HEIGHT}", r=RATE),
             ffmpeg.input(str(samples), format="f32le", ar=_SAMPLE_RATE),
@@ -75,7 +75,7 @@ def write_video(path: Path, clips: list[Clip]) -> None:
             pix_fmt="yuv420p",
             preset="veryfast",
             threads=1,
-        ).run(get_ffmpeg_exe(), input=b"".join(clip.frames.tobytes() for clip in clips), quiet=True)
+        ).run(get_ffmpeg_exe(), input=b"".join(take.frames.tobytes() for take in takes), quiet=True)
 
 
 def _paint(random: np.random.Generator, hues: np.ndarray, skyline: int, on_fire: bool) -> np.ndarray:

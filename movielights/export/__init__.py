@@ -9,11 +9,11 @@ from typing import Any
 
 from movielights.destination import check_destination
 from movielights.export.card import write_card
-from storage.errors import MovieLightsError, UsageError
-from storage.schemas import Table
-from storage.store import Store
-from tasks.corpus import stored_movies
-from tasks.progress import console, progress_bar
+from movielights.storage.errors import MovieLightsError, UsageError
+from movielights.storage.schemas import Table
+from movielights.storage.store import Store
+from movielights.tasks.learning.corpus import stored_movies
+from movielights.tasks.progress import console, progress_bar
 
 #: Named one by one, so that a table that is added to the store is not shared by accident.
 _OF_MOVIES: tuple[Table, ...] = ("shots", "visual_features", "audio_features", "scenes", "labels")

@@ -6,10 +6,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from jinja2 import StrictUndefined, Template
 
-from storage.schemas import SCHEMAS
-from storage.store import Store
-from tasks.statistics import table_one
-from tasks.status import read_status
+from movielights.storage.schemas import SCHEMAS
+from movielights.storage.store import Store
+from movielights.tasks.upkeep.statistics import table_one
+from movielights.tasks.upkeep.status import read_status
 
 
 def write_card(store: Store) -> None:

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from movielights.destination import check_destination, check_folder, new_file, new_files
+from movielights.destination import check_destination, check_folder, new_files
 from movielights.outputs import clips, tables
-from storage.errors import BadFileError, MovieLightsError, UsageError
-from storage.store import Store
-from storage.video_id import video_id
-from tasks.media.cut import is_our_cut
-from tasks.prediction import Prediction, naming
+from movielights.storage.atomic import staged
+from movielights.storage.errors import BadFileError, MovieLightsError, UsageError
+from movielights.storage.store import Store
+from movielights.storage.video_id import video_id
+from movielights.tasks.highlights.prediction import Prediction, naming
+from movielights.tasks.media.cut import is_our_cut
 lazy from movielights.outputs.timelines import write_edl, write_otio
+lazy from movielights.report import write_pages
 
 _FILES = {
     ".json": tables.write_json,
@@ -71,12 +73,10 @@ class Output:
         if self.ending not in _WITHOUT_FOOTAGE and not any(each.moments for each in predictions):
             raise MovieLightsError(f"There is no moment to put in {self.path}, so it was not written.")
         if self.ending == ".html":
-            from movielights.report import write_pages
-
             write_pages(predictions, self.store, self.path)
         elif self.ending:
-            with new_file(self.path) as staged:
-                _FILES[self.ending](predictions, staged)
+            with staged(self.path) as file:
+                _FILES[self.ending](predictions, file)
         else:
             with new_files(self.path, "clips") as folder:
                 clips.write_clips(predictions, folder)

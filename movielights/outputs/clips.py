@@ -8,10 +8,10 @@ from fractions import Fraction
 from pathlib import Path
 
 from movielights.outputs.tables import describe_moment, describe_video
-from tasks.media.cut import Cutter, join
-from tasks.media.probe import probe
-from tasks.prediction import Prediction, naming
-from tasks.progress import progress_bar
+from movielights.tasks.highlights.prediction import Prediction, naming
+from movielights.tasks.media.cut import Cutter, join
+from movielights.tasks.media.probe import probe
+from movielights.tasks.progress import progress_bar
 
 MANIFEST = "manifest.json"
 _MOST_NAME_BYTES = 120

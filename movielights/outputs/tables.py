@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tasks.moments import Moment
-from tasks.prediction import Prediction
+from movielights.tasks.highlights.moments import Moment
+from movielights.tasks.highlights.prediction import Prediction
 
 _CSV_COLUMNS = (
     *("title", "rank", "score", "start_s", "end_s", "duration_s", "start_timecode", "end_timecode"),

@@ -9,10 +9,10 @@ import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 from opentimelineio.schema import Clip, ExternalReference, Timeline, Track, TrackKind
 
-from storage.errors import MovieLightsError
-from tasks.moments import Moment
-from tasks.prediction import Prediction
-from tasks.timecode import Clock
+from movielights.storage.errors import MovieLightsError
+from movielights.storage.timecode import Clock
+from movielights.tasks.highlights.moments import Moment
+from movielights.tasks.highlights.prediction import Prediction
 
 _MOST_EVENTS = 999
 _TIMECODE_RATES = [Fraction(rate * 1000, each) for rate in (24, 30, 48, 60) for each in (1000, 1001)]

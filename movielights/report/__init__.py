@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from movielights.destination import check_destination, new_file, new_files
+from movielights.destination import check_destination, new_files
 from movielights.report.film import FilmPages, summary_of
 from movielights.report.library import library_page
 from movielights.report.pictures import chunks, poster, write_chunks
 from movielights.report.render import render
-from storage.errors import UsageError
-from storage.store import Store
-from tasks.prediction import Prediction
-from tasks.progress import progress_bar
-from tasks.settings import names, settings_of
+from movielights.storage.atomic import staged
+from movielights.storage.errors import UsageError
+from movielights.storage.store import Store
+from movielights.tasks.highlights.prediction import Prediction
+from movielights.tasks.progress import progress_bar
+from movielights.tasks.settings import names, settings_of
 
 
 def write_report(store: Store, out: Path, only: str | None = None) -> Path:
@@ -39,10 +40,10 @@ def write_report(store: Store, out: Path, only: str | None = None) -> Path:
 def write_pages(predictions: Sequence[Prediction], store: Store, out: Path) -> None:
     """One video gives one file that holds its pictures. For several, `out` lists pages in a folder beside it."""
     pages = FilmPages(store)
-    with new_file(out) as staged:
+    with staged(out) as page:
         if len(predictions) == 1:
             film, jpegs = pages.of_prediction(predictions[0])
-            render("film.html", staged, film=film, pictures=chunks(jpegs))
+            render("film.html", page, film=film, pictures=chunks(jpegs))
             return
         name, films = f"{out.stem}_files", []
         with new_files(out.with_name(name), "pages") as folder:
@@ -52,4 +53,4 @@ def write_pages(predictions: Sequence[Prediction], store: Store, out: Path) -> N
                 render("film.html", folder / f"{prediction.video_id}.html", film=film, home=f"../{quote(out.name)}")
                 link = f"{quote(name)}/{prediction.video_id}.html"
                 films.append(summary_of(film, link, poster(film, jpegs, folder, quote(name))))
-        render("videos.html", staged, films=films)
+        render("videos.html", page, films=films)

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from clc_model.video import UNRATED
+from movielights.clc_model.video import UNRATED
 from movielights.report.pictures import SHOTS_PER_CHUNK, Jpegs, match_jpegs, stored_jpegs
-from storage.models import StoredModel
-from storage.store import Store
-from tasks.labels import people_labels, trailer_labels
-from tasks.moments import Moment, Wanted, choose_moments
-from tasks.prediction import Prediction, Shots, stored_shots
+from movielights.storage.models import StoredModel
+from movielights.storage.store import Store
+from movielights.tasks.highlights.moments import Moment, Wanted, choose_moments
+from movielights.tasks.highlights.prediction import IngestedVideo, Prediction, stored_shots
+from movielights.tasks.labelling.labels import trailer_labels
+from movielights.tasks.labelling.people import people_labels
 
 Page = dict[str, Any]
 
@@ -51,7 +52,7 @@ class FilmPages:
         return self._page(prediction, prediction.scores, prediction.moments, prediction.skip_ending)
 
     def _page(
-        self, shots: Shots, scores: np.ndarray | None, moments: list[Moment], skip_ending: float
+        self, shots: IngestedVideo, scores: np.ndarray | None, moments: list[Moment], skip_ending: float
     ) -> tuple[Page, Jpegs]:
         key, is_stored = shots.video_id, shots.jpegs is None and shots.video_id in self.movies
         jpegs = {key: shots.jpegs or stored_jpegs(self._store, key)}

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from movielights.report.film import FilmPages
-from storage.models import model_in_use
-from storage.store import Store
-from tasks.evaluation import evaluate
-from tasks.statistics import table_one
-from tasks.status import Status, read_status
-from tasks.training import predictions_left
+from movielights.storage.models import model_in_use
+from movielights.storage.store import Store
+from movielights.tasks.learning.evaluation import evaluate
+from movielights.tasks.learning.training import predictions_left
+from movielights.tasks.upkeep.statistics import table_one
+from movielights.tasks.upkeep.status import Status, read_status
 
 _POOR_MATCH = 1 / 3  # of a trailer's shots of footage
 

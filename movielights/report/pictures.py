@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from storage.store import Store
-from tasks.matching.footage import Footage
+from movielights.storage.footage import Footage
+from movielights.storage.store import Store
 
 SHOTS_PER_CHUNK = 20
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
+from movielights.storage.wording import counted
+
 _HERE = Path(__file__).parent
 
 
@@ -24,10 +26,6 @@ def _figure(value: float | None) -> str:
     return "–" if value is None else f"{value:,}"
 
 
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"
-
-
 _ENVIRONMENT = Environment(
     loader=FileSystemLoader([_HERE / "templates", _HERE]),
     autoescape=select_autoescape(),
@@ -35,5 +33,5 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.filters |= {"length_of_time": _length, "figure": _figure, "counted": _count}
+_ENVIRONMENT.filters |= {"length_of_time": _length, "figure": _figure, "counted": counted}
 _ENVIRONMENT.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from clc_model.tagging.segments import SEGMENT_ROWS, TaggedVideo
-from clc_model.video import UNRATED
+from movielights.clc_model.tagging.segments import SEGMENT_ROWS, TaggedVideo
+from movielights.clc_model.video import UNRATED
+from movielights.storage.errors import UsageError
 from movielights.youtube_8m.records import Level, Record, read_records
-from storage.errors import UsageError
 
 PARTS = 5
 MOST_RATED_VIDEOS = 50_000  # the segment data has 47,000; this limits only the video-level labels that stand in

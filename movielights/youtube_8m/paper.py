@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from clc_model.tagging.config import TagConfig
+from movielights.clc_model.tagging.config import TagConfig
 
 #: Each is fine-tuned unless it says otherwise. The paper's Table 2 shows that "Attention3" is late attention.
 MODELS: dict[str, dict[str, Any]] = {

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clc_model.metrics import chance_map, map_at_k
-from clc_model.tagging.config import TagConfig
-from clc_model.tagging.network import Classifier
-from clc_model.tagging.segments import TaggedVideo
-from clc_model.tagging.tagger import Tagger, best_tags
-from clc_model.tagging.training import pretrain, refine
+from movielights.clc_model.metrics import chance_map, map_at_k
+from movielights.clc_model.tagging.config import TagConfig
+from movielights.clc_model.tagging.network import Classifier
+from movielights.clc_model.tagging.segments import TaggedVideo
+from movielights.clc_model.tagging.tagger import Tagger, best_tags
+from movielights.clc_model.tagging.training import pretrain, refine
 from movielights.youtube_8m.dataset import Dataset
 from movielights.youtube_8m.paper import MODELS, TABLES, Row, config_of, pretraining_of
 

@@ -10,8 +10,8 @@ from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 from tfrecord import TFRecordWriter, example_pb2, tfrecord_iterator
 
-from clc_model.video import UNRATED, Video
-from storage.errors import UsageError
+from movielights.clc_model.video import UNRATED, Video
+from movielights.storage.errors import UsageError
 
 Level = Literal["video", "frame", "segment"]
 

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from clc_model.video import Video
-from storage.errors import UsageError
+from movielights.clc_model.video import Video
+from movielights.storage.errors import UsageError
 
 Noise = Literal["clean", "slight", "severe"]
 ByDomain = dict[str, list[Video]]

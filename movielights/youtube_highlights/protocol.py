@@ -8,13 +8,13 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from clc_model.config import PRESETS, VARIANTS, Config, variant_of
-from clc_model.detector import Detector
-from clc_model.metrics import chance_average_precision
-from clc_model.training import mean_average_precision, train
-from clc_model.video import Video
+from movielights.clc_model.config import PRESETS, VARIANTS, Config, variant_of
+from movielights.clc_model.detector import Detector
+from movielights.clc_model.metrics import chance_average_precision
+from movielights.clc_model.training import mean_average_precision, train
+from movielights.clc_model.video import Video
+from movielights.storage.errors import UsageError
 from movielights.youtube_highlights.dataset import ByDomain, Dataset, Noise
-from storage.errors import UsageError
 
 EPOCHS = 50
 

@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 
-from storage.fingerprints import SHAPE
-from tasks.borders import Box, crop
-from tasks.matching.edges import FINE, Lens, film_edges, similarity
-from tasks.matching.footage import Footage, Span
-from tasks.matching.retrieve import Candidate, spread
+from movielights.storage.fingerprints import SHAPE
+from movielights.storage.footage import Footage, Span
+from movielights.tasks.matching.edges import FINE, Lens, film_edges, similarity
+from movielights.tasks.matching.retrieve import Candidate, spread
+from movielights.tasks.media.borders import Box, crop
 
 _RIVALS, _RIVAL_SHARE, _LEAST_LIKENESS = 4, 0.8, 0.45
 _SPEEDS = 2 ** np.linspace(-1, 1, 17)

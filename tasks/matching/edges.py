@@ -9,8 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from storage.fingerprints import SHAPE
-from tasks.borders import Box
+from movielights.storage.fingerprints import SHAPE
+from movielights.tasks.media.borders import Box
 
 _OWN_BLUR = 0.4  # of a fingerprint, in its pixels
 _NOISE = 0.15  # grey levels per pixel

@@ -6,11 +6,11 @@ from functools import cache, cached_property
 import faiss
 import numpy as np
 
-from storage.fingerprints import SHAPE
-from tasks.borders import Box
-from tasks.matching.edges import COARSE, Lens, film_edges, similarity, view_of
-from tasks.matching.footage import Footage, Span
-from tasks.matching.threads import in_parallel
+from movielights.storage.fingerprints import SHAPE
+from movielights.storage.footage import Footage, Span
+from movielights.tasks.matching.edges import COARSE, Lens, film_edges, similarity, view_of
+from movielights.tasks.matching.threads import in_parallel
+from movielights.tasks.media.borders import Box
 
 _ZOOMS = 1.09 ** np.arange(7)
 _SHOTS_BY_CLIP = 6

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from tasks.matching.align import Alignment
+from movielights.tasks.matching.align import Alignment
 
 ACCEPT = 0.35  # the score from which a match is accepted: it made the fewest errors on the tuning trailers
 #: Of a logistic model, one for each of `signals`. `python -m benchmarks.matching_fit` fits them.

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from storage.store import Recipe, Store
-from tasks.matching.footage import Footage
-from tasks.matching.verdict import Verdict, match_shots, may_show, unmatched
-from tasks.plan import Job, Plan
+from movielights.storage.footage import Footage
+from movielights.storage.store import Recipe, Store
+from movielights.tasks.matching.verdict import Verdict, match_shots, may_show, unmatched
+from movielights.tasks.plan.plan import Job, Plan
 
 Verdicts = dict[str, list[Verdict]]
 """A trailer's, by the `video_id` of each movie."""

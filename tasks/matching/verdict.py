@@ -5,12 +5,12 @@ from itertools import compress, groupby
 
 import numpy as np
 
-from tasks.matching.align import Alignment, rival_alignments
-from tasks.matching.edges import COARSE, film_edges
-from tasks.matching.footage import Footage, Span
-from tasks.matching.retrieve import Retriever
-from tasks.matching.score import ACCEPT, look_alikes, score_of
-from tasks.matching.threads import in_parallel
+from movielights.storage.footage import Footage, Span
+from movielights.tasks.matching.align import Alignment, rival_alignments
+from movielights.tasks.matching.edges import COARSE, film_edges
+from movielights.tasks.matching.retrieve import Retriever
+from movielights.tasks.matching.score import ACCEPT, look_alikes, score_of
+from movielights.tasks.matching.threads import in_parallel
 
 _NOT_FOUND = "not in this film"
 _LOOK_ALIKE = "like a shot of this film, but probably another take"

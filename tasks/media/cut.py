@@ -9,10 +9,10 @@ from typing import Any
 import av
 import ffmpeg
 
-from storage.errors import BadFileError
-from tasks.media.filters import picture_of, programme_of, source_of, tone_mapped
-from tasks.media.probe import Probe, open_video
-from tasks.media.process import running
+from movielights.storage.errors import BadFileError
+from movielights.tasks.media.filters import picture_of, programme_of, source_of, tone_mapped
+from movielights.tasks.media.probe import Probe, open_video
+from movielights.tasks.media.process import running
 
 SIGNATURE = "Cut by MovieLights"
 _SAMPLE_RATE = 48_000

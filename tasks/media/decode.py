@@ -13,9 +13,9 @@ import numpy as np
 from imageio_ffmpeg import get_ffmpeg_exe
 from joblib import cpu_count
 
-from tasks.media.filters import picture_of, programme_of, source_of, tone_mapped
-from tasks.media.probe import Probe, Sound, check_length
-from tasks.media.process import running
+from movielights.tasks.media.filters import picture_of, programme_of, source_of, tone_mapped
+from movielights.tasks.media.probe import Probe, Sound, check_length
+from movielights.tasks.media.process import running
 
 SAMPLE_RATE = 16_000
 TINY_WIDTH, TINY_HEIGHT = 48, 27

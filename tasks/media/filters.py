@@ -4,7 +4,7 @@ from typing import Any
 
 import ffmpeg
 
-from tasks.media.probe import OPEN_OPTIONS, Probe, Sound
+from movielights.tasks.media.probe import OPEN_OPTIONS, Probe, Sound
 
 _LONGEST_GAP_S = 600  # in an MPEG stream. A longer one is taken for a restart of the clock, and closed.
 _WHITE_NITS, _PEAK_NITS = 203, 1000

@@ -9,7 +9,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
-from storage.errors import BadFileError
+from movielights.storage.errors import BadFileError
 
 MAX_DURATION_S = 12 * 3600
 MAX_PIXELS = 8192 * 4320 * 2

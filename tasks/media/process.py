@@ -14,7 +14,7 @@ from typing import Any
 import av
 from imageio_ffmpeg import get_ffmpeg_exe
 
-from storage.errors import BadFileError, PassingFaultError
+from movielights.storage.errors import BadFileError, PassingFaultError
 
 _LOOK_EVERY_S = 0.25
 # ffmpeg takes a failed read for the end of the file, and exits as if all were well.

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from clc_model.video import Video
+from movielights.clc_model.video import Video
 
 
 def synthetic_film(seed, shots=50, *, sound=True):

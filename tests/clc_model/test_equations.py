@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from torch import tensor
 from torch.testing import assert_close
 
-from clc_model import losses
-from clc_model.cleaning import clean_samples, small_loss
-from clc_model.config import PRESETS, Config
-from clc_model.inputs import Shots
-from clc_model.network import Branch, Logits, projection
-from clc_model.propagation import Attention, CrossPropagation, connection_strength, cross_correlation
-from clc_model.smoothing import median_filter, radius_for
+from movielights.clc_model import losses
+from movielights.clc_model.cleaning import clean_samples, small_loss
+from movielights.clc_model.config import PRESETS, Config
+from movielights.clc_model.inputs import ShotTensors
+from movielights.clc_model.network import Branch, Logits, projection
+from movielights.clc_model.propagation import Attention, CrossPropagation, connection_strength, cross_correlation
+from movielights.clc_model.smoothing import median_filter, radius_for
 
 BOTH = tensor([[True, True]])
 
@@ -33,7 +33,7 @@ def attention_with_identity_weights():
 
 def labelled(*labels):
     rated = tensor([labels]) >= 0
-    return Shots(None, None, None, present=rated, heard=rated, rated=rated, labels=tensor([labels]).relu())
+    return ShotTensors(None, None, None, present=rated, heard=rated, rated=rated, labels=tensor([labels]).relu())
 
 
 def test_equation_1_projects_and_rectifies():

@@ -12,11 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from clc_model import batches
-from clc_model.config import PRESETS, Config
-from clc_model.inputs import Widths, normalise, pad, prepare, windows
-from clc_model.losses import objective
-from clc_model.network import Network
+from movielights.clc_model import batches
+from movielights.clc_model.config import PRESETS, Config
+from movielights.clc_model.inputs import Widths, normalise, pad, prepare, windows
+from movielights.clc_model.losses import objective
+from movielights.clc_model.network import Network
 
 WIDTHS = Widths(96, 64)
 CPU = torch.device("cpu")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clc_model.metrics import average_precision, bootstrap_interval, chance_average_precision
+from movielights.clc_model.metrics import average_precision, bootstrap_interval, chance_average_precision
 
 
 def published(ranked):

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from clc_model.config import Config
-from clc_model.detector import Detector
-from clc_model.training import mean_average_precision, train
+from movielights.clc_model.config import Config
+from movielights.clc_model.detector import Detector
+from movielights.clc_model.training import mean_average_precision, train
 
 CONFIG = Config(epochs=3, width=8, dropout=0.2, learning_rate=0.01, noise_learning=True, alpha=0.25)
 

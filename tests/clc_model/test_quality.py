@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from clc_model.quality import at_base_rate, label_probability
+from movielights.clc_model.quality import at_base_rate, label_probability
 
 
 def test_beliefs_move_to_the_odds_of_the_rated_labels():

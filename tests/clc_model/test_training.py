@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from clc_model.config import PRESETS, VARIANTS, Config, variant_of
-from clc_model.detector import Detector
-from clc_model.training import mean_average_precision, train
+from movielights.clc_model.config import PRESETS, VARIANTS, Config, variant_of
+from movielights.clc_model.detector import Detector
+from movielights.clc_model.training import mean_average_precision, train
 
 QUICK = Config(epochs=1, width=8, batch_windows=2, crop_shots=None)
 

@@ -6,9 +6,9 @@ import pytest
 from helpers import Site
 
 from benchmarks.harness import ffmpeg
-from flows.evaluate import evaluate_clc
-from flows.update import BuildFailedError
-from storage.errors import MovieLightsError, UsageError
+from movielights.flows.evaluate import evaluate_clc
+from movielights.flows.update import BuildFailedError
+from movielights.storage.errors import MovieLightsError, UsageError
 
 
 def test_the_tables_agree_with_each_other(built):

@@ -15,12 +15,12 @@ from prefect.settings import PREFECT_API_URL
 
 from benchmarks.faults import broken_joins, differences, kill_at_random
 from benchmarks.harness import ffmpeg
-from flows import stages
-from flows.relabel import relabel_movielights
-from flows.update import BuildFailedError
-from storage.store import Store
-from tasks import features
-from tasks.shots import ShotCutter
+from movielights.flows import stages
+from movielights.flows.relabel import relabel_movielights
+from movielights.flows.update import BuildFailedError
+from movielights.storage.store import Store
+from movielights.tasks.ingest.ingester import features
+from movielights.tasks.ingest.shots import ShotCutter
 
 
 @pytest.fixture

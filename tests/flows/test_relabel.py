@@ -5,8 +5,8 @@ import pytest
 
 from benchmarks.faults import broken_joins
 from benchmarks.harness import ffmpeg
-from flows.relabel import relabel_movielights
-from storage.errors import MovieLightsError
+from movielights.flows.relabel import relabel_movielights
+from movielights.storage.errors import MovieLightsError
 
 
 def role_title(site, role):
@@ -48,7 +48,7 @@ def test_a_change_whose_run_was_stopped_is_trained_on_by_the_next(site, monkeypa
     site.set("epochs = 1")
     (site.library / role_title(site, "train") / "trailers/trailer.mp4").unlink()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("flows.relabel.train_and_evaluate", lambda *_: 1 / 0)
+        patch.setattr("movielights.flows.relabel.train_and_evaluate", lambda *_: 1 / 0)
         relabel_movielights(site.store.path)
     assert relabel_movielights(site.store.path).trained
 

@@ -4,15 +4,15 @@ import shutil
 import numpy as np
 import pytest
 
-from clc_model.video import UNRATED
-from storage.models import tag_model_in_use
-from tasks.corpus import stored_movies
-from tasks.features import shot_edges_s
-from tasks.labels import people_labels
-from tasks.project import project_of
-from tasks.settings import Settings
-from tasks.tagging.films import TaggedMovie, read_tagged, shot_labels, store_roles
-from tasks.training import load_detector, train_model, training_recipe
+from movielights.clc_model.video import UNRATED
+from movielights.storage.models import tag_model_in_use
+from movielights.storage.shots import shot_edges_s
+from movielights.tasks.labelling.people import people_labels
+from movielights.tasks.learning.corpus import stored_movies
+from movielights.tasks.learning.tags.films import TaggedMovie, read_tagged, shot_labels, store_roles
+from movielights.tasks.learning.training import load_detector, train_model, training_recipe
+from movielights.tasks.project import project_of
+from movielights.tasks.settings import Settings
 
 
 def write_tags(site, **rows):

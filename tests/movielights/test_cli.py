@@ -80,10 +80,10 @@ def test_a_mistake_gets_a_message_and_status_2(cli, tmp_path, monkeypatch, argum
     ("module", "absent"),
     [
         ("movielights.cli", "numpy prefect"),
-        ("tasks.settings, tasks.status, movielights.api", "torch prefect"),
+        ("movielights.tasks.upkeep.status, movielights.api", "torch prefect"),
         ("movielights.outputs, movielights.report, movielights.export", "torch prefect"),
-        ("flows.build", "torch faiss"),
-        ("tasks.ingest, tasks.training, clc_model.training", "prefect faiss"),
+        ("movielights.flows.build", "torch faiss"),
+        ("movielights.tasks.ingest.ingester, movielights.clc_model.training", "prefect faiss"),
     ],
 )
 def test_heavy_libraries_load_only_where_needed(module, absent):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.demo import scores_with_shuffled_labels
-from storage.store import Store
+from movielights.storage.store import Store
 
 
 @pytest.fixture(scope="module")

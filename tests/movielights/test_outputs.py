@@ -12,7 +12,7 @@ import opentimelineio as otio
 import pytest
 
 import movielights
-from tasks.timecode import Clock
+from movielights.storage.timecode import Clock
 
 TITLES = ['=1+1 "A" <b>&amp;', "千と千尋\n002  AX V C", "+x", "* LOC: -y"]
 

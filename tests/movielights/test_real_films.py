@@ -9,7 +9,7 @@ from helpers import Site
 
 from benchmarks.harness import ffmpeg
 from benchmarks.scenes import score_store
-from tasks.media.probe import probe
+from movielights.tasks.media.probe import probe
 
 BUNNY = "Big Buck Bunny (2008)"
 MATCHES = "from matches join videos on trailer_id = video_id where rejected_because is null"

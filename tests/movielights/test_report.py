@@ -11,10 +11,10 @@ import movielights
 from benchmarks.harness import ffmpeg
 from benchmarks.report import add_long_film
 from movielights.report import write_report
-from storage.journal import note
-from storage.store import Store
-from tasks.features import scene_of_shots
-from tasks.labels import people_labels
+from movielights.storage.journal import note
+from movielights.storage.shots import scene_of_shots
+from movielights.storage.store import Store
+from movielights.tasks.labelling.people import people_labels
 
 TITLE = '=1+1 "千尋" <img src=x onerror=alert(1)> &amp; {{7*7}} #?%'
 

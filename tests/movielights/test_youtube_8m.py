@@ -6,11 +6,11 @@ import pytest
 from tfrecord import TFRecordWriter
 
 from benchmarks import ucf_crime
-from clc_model.metrics import map_at_k
+from movielights.clc_model.metrics import map_at_k
+from movielights.storage.errors import UsageError
 from movielights.youtube_8m import tables
 from movielights.youtube_8m.dataset import Dataset
 from movielights.youtube_8m.records import read_records
-from storage.errors import UsageError
 
 CLASSES = [3, 40, 500]
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from rich.console import Console
 
-from clc_model.config import PRESETS
-from clc_model.training import mean_average_precision, train
+from movielights.clc_model.config import PRESETS
+from movielights.clc_model.training import mean_average_precision, train
+from movielights.storage.errors import UsageError
 from movielights.youtube_highlights import protocol, run, tables
 from movielights.youtube_highlights.dataset import Dataset, labels_of
-from storage.errors import UsageError
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ from fractions import Fraction
 
 import pytest
 
-from storage.annotations import Annotation, latest_verdicts, read_annotations, reviewed_videos
-from storage.errors import BadFileError
-from storage.timebase import Timebase
+from movielights.storage.annotations import Annotation, latest_verdicts, read_annotations, reviewed_videos
+from movielights.storage.errors import BadFileError
+from movielights.storage.timebase import Timebase
 
 TIMEBASE = Timebase(100.0, Fraction(24), "01:00:00:00")
 

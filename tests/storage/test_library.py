@@ -1,6 +1,6 @@
 import pytest
 
-from storage.library import scan
+from movielights.storage.library import scan
 
 
 def make(root, *paths):

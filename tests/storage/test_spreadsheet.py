@@ -2,9 +2,9 @@ from fractions import Fraction
 
 import pytest
 
-from storage.errors import BadFileError
-from storage.spreadsheet import MAX_BYTES, read_table
-from storage.timebase import Timebase
+from movielights.storage.errors import BadFileError
+from movielights.storage.spreadsheet import MAX_BYTES, read_table
+from movielights.storage.timebase import Timebase
 
 TIMEBASE = Timebase(7200.0, Fraction(24))
 

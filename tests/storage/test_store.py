@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
 
-from storage import fingerprints
-from storage.errors import BadFileError, MovieLightsError, UsageError
-from storage.schemas import SCHEMAS
-from storage.store import Store
-from storage.video_id import video_id
+from movielights.storage import fingerprints
+from movielights.storage.errors import BadFileError, MovieLightsError, UsageError
+from movielights.storage.schemas import SCHEMAS
+from movielights.storage.store import Store
+from movielights.storage.video_id import video_id
 
 OF_A_MOVIE = [
     "shots",
@@ -77,7 +77,8 @@ def test_a_failed_write_changes_nothing(store, monkeypatch):
 
 
 def test_a_second_writer_waits_and_says_so_until_the_first_is_killed(tmp_path):
-    script = "import sys, storage.store as s\nwith s.Store(sys.argv[1]).writing(): print(flush=True); input()"
+    script = "import sys, movielights.storage.store as s\n"
+    script += "with s.Store(sys.argv[1]).writing(): print(flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script, tmp_path], **pipes) as first:
         first.stdout.readline()

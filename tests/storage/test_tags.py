@@ -2,9 +2,9 @@ from fractions import Fraction
 
 import pytest
 
-from storage.errors import BadFileError
-from storage.tags import read_tags
-from storage.timebase import Timebase
+from movielights.storage.errors import BadFileError
+from movielights.storage.tags import read_tags
+from movielights.storage.timebase import Timebase
 
 
 def read(tmp_path, text, encoding="utf-8"):

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from storage.errors import UsageError
-from tasks.settings import Settings, load_settings, names
+from movielights.storage.errors import UsageError
+from movielights.tasks.settings import Settings, load_settings, names
 
 
 def test_options_beat_variables_which_beat_the_overlay_and_the_library(tmp_path, monkeypatch):

@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from torch import tensor
 from torch.testing import assert_close
 
-from clc_model.inputs import Widths
-from clc_model.layers import initialise
-from clc_model.metrics import average_precision_at_k, chance_map, map_at_k
-from clc_model.tagging import losses, segments
-from clc_model.tagging.config import TagConfig, suited_to
-from clc_model.tagging.network import Classifier
-from clc_model.tagging.pooling import POOLINGS, vlad
-from clc_model.tagging.segments import Segments, TaggedVideo, batches, in_memory, noisy_samples, rows_around
-from clc_model.tagging.tagger import best_tags
+from movielights.clc_model.inputs import Widths
+from movielights.clc_model.layers import initialise
+from movielights.clc_model.metrics import average_precision_at_k, chance_map, map_at_k
+from movielights.clc_model.tagging import losses, segments
+from movielights.clc_model.tagging.config import TagConfig, suited_to
+from movielights.clc_model.tagging.network import Classifier
+from movielights.clc_model.tagging.pooling import POOLINGS, vlad
+from movielights.clc_model.tagging.segments import Segments, TaggedVideo, batches, in_memory, noisy_samples, rows_around
+from movielights.clc_model.tagging.tagger import best_tags
 
 
 def normal(*shape):

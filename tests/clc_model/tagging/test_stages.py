@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from clc_model.metrics import map_at_k
-from clc_model.tagging import training
-from clc_model.tagging.config import TagConfig
-from clc_model.tagging.segments import TaggedVideo, in_memory
-from clc_model.tagging.tagger import Tagger
-from clc_model.tagging.training import pretrain, refine
-from clc_model.video import Video
+from movielights.clc_model.metrics import map_at_k
+from movielights.clc_model.tagging import training
+from movielights.clc_model.tagging.config import TagConfig
+from movielights.clc_model.tagging.segments import TaggedVideo, in_memory
+from movielights.clc_model.tagging.tagger import Tagger
+from movielights.clc_model.tagging.training import pretrain, refine
+from movielights.clc_model.video import Video
 
 SMALL = TagConfig(
     width=16, epochs=4, draws=4, batch_size=64, learning_rate=0.01, dropout=0.1, clean_epochs=1, clean_batch_size=4

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from benchmarks.harness import ffmpeg
-from movielights.demo.footage import Clip, make_scene, title_card, write_video
-from storage.store import Store
-from storage.video_id import video_id
-from tasks.catalogue import Entry
-from tasks.features import store_pictures
-from tasks.matching.footage import Footage
-from tasks.matching.verdict import match_shots
-from tasks.plan import Job
-from tasks.settings import Settings
+from movielights.demo.footage import Take, make_scene, title_card, write_video
+from movielights.storage.footage import Footage
+from movielights.storage.store import Store
+from movielights.storage.video_id import video_id
+from movielights.tasks.catalogue.scan import Entry
+from movielights.tasks.ingest.features import store_pictures
+from movielights.tasks.matching.verdict import match_shots
+from movielights.tasks.plan.plan import Job
+from movielights.tasks.settings import Settings
 
 RANDOM = np.random.default_rng(3)
 SHOTS = [shot.cut(0, 24) for on_fire in (False, True, False) for shot in make_scene(RANDOM, on_fire)[:3]]
@@ -59,7 +59,7 @@ def test_shots_are_found_under_an_edit(match, edit):
 
 
 def test_a_card_that_the_film_has_too_a_blank_and_a_stranger_are_rejected(match):
-    blank = Clip(np.zeros_like(CARD.frames), CARD.sound)
+    blank = Take(np.zeros_like(CARD.frames), CARD.sound)
     verdicts = match([CARD, SHOTS[1], blank, make_scene(RANDOM, False)[0]])
     assert [each.rejected_because for each in verdicts] == [
         "title card, logo or credits",
@@ -71,7 +71,7 @@ def test_a_card_that_the_film_has_too_a_blank_and_a_stranger_are_rejected(match)
 
 def test_shots_that_fade_into_each_other_are_all_found_and_tile_the_trailer(match):
     gains = np.minimum(1, np.minimum(np.arange(24), np.arange(24)[::-1]) / 6)[:, None, None, None]
-    verdicts = match([Clip((SHOTS[shot].frames * gains).astype(np.uint8), CARD.sound) for shot in (2, 6, 3, 8)])
+    verdicts = match([Take((SHOTS[shot].frames * gains).astype(np.uint8), CARD.sound) for shot in (2, 6, 3, 8)])
     assert list(dict.fromkeys(shot for each in verdicts for shot in each.movie_shots)) == [3, 7, 4, 9]
     assert [each.span.start_s for each in verdicts[1:]] == [each.span.end_s for each in verdicts[:-1]]
 

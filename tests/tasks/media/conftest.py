@@ -3,10 +3,10 @@ import pytest
 from helpers import cosines
 
 from benchmarks.harness import ffmpeg
-from movielights.demo.footage import Clip, make_scene, write_video
-from tasks.media.decode import SAMPLE_RATE, decode_sound
-from tasks.media.probe import probe
-from tasks.transitions import runs
+from movielights.demo.footage import Take, make_scene, write_video
+from movielights.tasks.ingest.transitions import runs
+from movielights.tasks.media.decode import SAMPLE_RATE, decode_sound
+from movielights.tasks.media.probe import probe
 
 PITCHES_HZ = [300, 700, 1500]
 
@@ -17,7 +17,7 @@ class Clean:
     def __init__(self, path, ingester):
         random, times_s = np.random.default_rng(1), np.arange(24_000, dtype=np.float32) / 24_000
         tones = [0.5 * np.sin(2 * np.pi * pitch * times_s) * (np.abs(times_s - 0.5) < 0.25) for pitch in PITCHES_HZ]
-        self.clips = [Clip(make_scene(random, shot == 1)[0].frames[:24], tone) for shot, tone in enumerate(tones)]
+        self.clips = [Take(make_scene(random, shot == 1)[0].frames[:24], tone) for shot, tone in enumerate(tones)]
         write_video(path, self.clips)
         self.path, self._ingester = path, ingester
         self._embeddings = [shot.embedding for shot in ingester.pictures(probe(path)).shots]

@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks.harness import ffmpeg
 from movielights.demo.footage import write_video
-from tasks.media.decode import decode_picture
-from tasks.media.probe import probe
+from movielights.tasks.media.decode import decode_picture
+from movielights.tasks.media.probe import probe
 
 HDR = "setparams=color_trc=bt709:color_primaries=bt709:colorspace=bt709,zscale=p=bt2020:m=2020_ncl:npl=203"
 FAST = "-preset ultrafast"

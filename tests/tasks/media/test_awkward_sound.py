@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks.harness import ffmpeg
-from tasks.media.decode import decode_sound
-from tasks.media.probe import probe
+from movielights.tasks.media.decode import decode_sound
+from movielights.tasks.media.probe import probe
 
 COPIES = {
     "late.mkv": "-af atrim=start=0.2 -c:a flac",

@@ -6,9 +6,9 @@ import socket
 import pytest
 
 from benchmarks.harness import ffmpeg
-from storage.errors import BadFileError
-from storage.video_id import video_id
-from tasks.media.probe import probe
+from movielights.storage.errors import BadFileError
+from movielights.storage.video_id import video_id
+from movielights.tasks.media.probe import probe
 
 
 @pytest.mark.parametrize(

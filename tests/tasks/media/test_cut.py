@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from benchmarks.harness import ffmpeg
-from tasks.media.cut import Cutter, Format, is_our_cut, join
-from tasks.media.decode import decode_picture
-from tasks.media.probe import probe
+from movielights.tasks.media.cut import Cutter, Format, is_our_cut, join
+from movielights.tasks.media.decode import decode_picture
+from movielights.tasks.media.probe import probe
 
 FRAMES, FLASH = 150, 96
 H264 = "-c:v libx264 -preset veryfast -pix_fmt yuv420p -g 40"

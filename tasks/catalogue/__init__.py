@@ -1,0 +1,1 @@
+"""Which videos the library has, and which of them are one film."""

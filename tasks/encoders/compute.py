@@ -1,0 +1,92 @@
+"""Where the networks run: the device, the precision, and the threads that feed it."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+
+import torch
+from joblib import cpu_count
+
+from movielights.clc_model.config import Config
+from movielights.storage.errors import UsageError
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, which in a container can be fewer than the machine has."""
+    return int(cpu_count())
+
+
+def choose_devices(name: str) -> list[torch.device]:
+    """The devices that a `device` setting stands for: "auto" and "cuda" mean every GPU."""
+    gpus = [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
+    choices = {"auto": gpus or [torch.device("cpu")], "cpu": [torch.device("cpu")]}
+    choices |= {str(gpu): [gpu] for gpu in gpus} | ({"cuda": gpus} if gpus else {})
+    if name not in choices:
+        raise UsageError(f"There is no device {name!r} here. Choose from: {', '.join(choices)}.")
+    return choices[name]
+
+
+@contextmanager
+def training_on(device: str, config: Config) -> Iterator[str]:
+    """Gives the first device of a `device` setting, and meanwhile suits torch's threads to the detector.
+
+    A narrow one gains little from more than one, and on a busy machine they mostly wait for each other.
+    """
+    before = torch.get_num_threads()
+    torch.set_num_threads(max(1, min(config.width // 128, usable_cores())))
+    try:
+        yield str(choose_devices(device)[0])
+    finally:
+        torch.set_num_threads(before)
+
+
+def best_precision(device: torch.device) -> torch.dtype:
+    """Half precision where the hardware has it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+class Compute:
+    """One device and a pool of threads that run networks on it.
+
+    On a processor each thread has a core and a batch to itself. That beats spreading one batch over
+    the cores, whose threads would spin while they wait for the one that ffmpeg has displaced.
+    """
+
+    def __init__(self, device: torch.device, precision: str = "auto") -> None:
+        self.device = device
+        self.dtype: torch.dtype = best_precision(device) if precision == "auto" else getattr(torch, precision)
+        self.on_gpu = device.type == "cuda"
+        self.threads = 2 if self.on_gpu else usable_cores()
+        self._pool = ThreadPoolExecutor(self.threads, "network", torch.set_num_threads, (1,))
+
+    def submit[Item, Result](self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
+        return self._pool.submit(work, item)
+
+    def map[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item], *, ahead: int = 8
+    ) -> Iterator[Result]:
+        """`work` on each item in the pool, in order, holding no more than `ahead` items at a time."""
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(self.submit(work, item))
+            while pending and (pending[0].done() or len(pending) > min(ahead, 2 * self.threads)):
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+    def upload(self, tensor: torch.Tensor) -> torch.Tensor:
+        """The tensor on the device, by way of pinned memory if that is a GPU."""
+        return tensor.pin_memory().to(self.device, non_blocking=True) if self.on_gpu else tensor
+
+
+def in_fitting_batches[Item](embed: Callable[[Sequence[Item]], torch.Tensor], items: Sequence[Item]) -> torch.Tensor:
+    """`embed(items)`, with a row per item, in halves for as long as the device runs out of memory."""
+    try:
+        return embed(items)
+    except torch.OutOfMemoryError:
+        if len(items) == 1:
+            raise
+    middle = len(items) // 2
+    return torch.cat([in_fitting_batches(embed, items[:middle]), in_fitting_batches(embed, items[middle:])])

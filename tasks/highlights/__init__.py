@@ -1,0 +1,1 @@
+"""Scoring any video, and choosing its moments."""

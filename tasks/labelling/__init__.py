@@ -1,0 +1,1 @@
+"""Scenes, labels from trailers and from people, and each film's split."""

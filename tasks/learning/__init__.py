@@ -1,0 +1,1 @@
+"""Training, comparing and evaluating models, for highlights and tags alike."""

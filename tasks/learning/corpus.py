@@ -1,0 +1,96 @@
+"""The store's movies as arrays for the models, read only when asked for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import overload
+
+import numpy as np
+
+from movielights.clc_model.video import UNRATED, Video
+from movielights.storage.annotations import Purpose
+from movielights.storage.schemas import Role
+from movielights.storage.shots import shot_embeddings
+from movielights.storage.store import Store, as_matrix, digest
+from movielights.tasks.labelling.labels import trailer_labels
+from movielights.tasks.labelling.people import people_labels
+from movielights.tasks.settings import names
+
+LabelsOf = Callable[[Store, str], np.ndarray | None]
+
+
+@dataclass(frozen=True)
+class Movie:
+    """A movie whose features are all stored. `encoders` names the visual and the audio encoder."""
+
+    video_id: str
+    film_id: str
+    title: str
+    role: Role | None
+    encoders: dict[str, str]
+
+
+def stored_movies(store: Store) -> list[Movie]:
+    """Those that the library still has, in order of title."""
+    roles = {row["film_id"]: row["role"] for row in store.read_all("splits").to_pylist()}
+    return [
+        Movie(row["video_id"], row["film_id"], row["title"], roles.get(row["film_id"]), encoders)
+        for row in store.read_all("videos").sort_by([("title", "ascending"), ("path", "ascending")]).to_pylist()
+        if row["kind"] == "movie" and row["in_library"] and (encoders := encoders_of(store, row["video_id"]))
+    ]
+
+
+def movies_named(store: Store, pattern: str) -> list[str]:
+    """The ids of the stored movies that have this id, or a title that fits the pattern."""
+    movies = stored_movies(store)
+    return [each.video_id for each in movies if pattern == each.video_id or names(pattern, title=each.title)]
+
+
+def encoders_of(store: Store, key: str) -> dict[str, str] | None:
+    visual, audio = store.recipe("visual_features", key), store.recipe("audio_features", key)
+    return {"visual": visual["encoder"], "audio": audio["encoder"]} if visual and audio else None
+
+
+def features_digest(store: Store, key: str) -> str:
+    """The recipe of the sound includes that of the pictures."""
+    return digest(store.recipe("audio_features", key))
+
+
+def best_labels(store: Store, key: str, purpose: Purpose | None = None) -> np.ndarray | None:
+    return merged_labels(trailer_labels(store, key), people_labels(store, key, purpose))
+
+
+def merged_labels(trailers: np.ndarray | None, people: np.ndarray | None) -> np.ndarray | None:
+    """People's labels where they rated a shot, and the trailers' elsewhere."""
+    if people is None or trailers is None:
+        return trailers if people is None else people
+    return np.where(people == UNRATED, trailers, people)
+
+
+def judging_labels(store: Store, key: str) -> np.ndarray | None:
+    """Those that may choose between models: none that were made with a model's scores in sight."""
+    return best_labels(store, key, "test")
+
+
+def load_video(store: Store, key: str, labels_of: LabelsOf = best_labels) -> Video:
+    labels = labels_of(store, key)
+    visual = shot_embeddings(store, key)
+    audio = store.read("audio_features", key, ["embedding"])["embedding"]
+    unrated = np.full(len(visual), UNRATED, np.int8)
+    return Video(visual, as_matrix(audio), audio.is_valid().to_numpy(), unrated if labels is None else labels)
+
+
+class StoredVideos(Sequence[Video]):
+    def __init__(self, store: Store, keys: Sequence[str], labels_of: LabelsOf = best_labels) -> None:
+        self._store, self._keys, self._labels_of = store, keys, labels_of
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    @overload
+    def __getitem__(self, index: int) -> Video: ...
+    @overload
+    def __getitem__(self, index: slice) -> StoredVideos: ...
+    def __getitem__(self, index: int | slice) -> Video | StoredVideos:
+        if isinstance(index, slice):
+            return StoredVideos(self._store, self._keys[index], self._labels_of)
+        return load_video(self._store, self._keys[index], self._labels_of)

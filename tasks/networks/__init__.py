@@ -1,1 +1,0 @@
-"""The pretrained networks, rearranged to run fast with their published weights."""

@@ -1,0 +1,1 @@
+"""The pipeline's steps, and working out which have work to do."""

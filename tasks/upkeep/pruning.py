@@ -1,0 +1,67 @@
+"""Removing videos from the store, which nothing else does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from movielights.storage.errors import UsageError
+from movielights.storage.journal import Labelled, note, read_journal
+from movielights.storage.schemas import SCHEMAS, Table
+from movielights.storage.store import Store, made_from
+from movielights.tasks.catalogue.scan import take_catalogue
+from movielights.tasks.project import project_of
+from movielights.tasks.settings import names
+
+_MADE_FROM_SHOTS = made_from("shots")
+_OF_PEOPLE: list[Table] = [table for table in SCHEMAS if table not in {*_MADE_FROM_SHOTS, "videos", "splits"}]
+
+
+@dataclass(frozen=True)
+class Prunable:
+    """A video to remove. One that people labelled keeps those labels, its row in `videos` and its film's split."""
+
+    video_id: str
+    path: str
+    in_library: bool
+    size_bytes: int
+    has_people_labels: bool
+
+
+def find_prunable(store: Store, titles: Sequence[str] = ()) -> list[Prunable]:
+    """The videos of these titles or, given none, those that the library lacked at the last run and lacks now."""
+    rows = store.read_all("videos").sort_by("path").to_pylist()
+    for title in titles:
+        if not any(names(title, title=row["title"]) for row in rows):
+            raise UsageError(f"The store has no film {title!r}. Give its whole title, or end it with *.")
+    found, gone = [], set() if titles else _gone(store, {row["video_id"] for row in rows if not row["in_library"]})
+    for row in rows:
+        key = row["video_id"]
+        if any(names(title, title=row["title"]) for title in titles) or key in gone:
+            size = sum(store.file(table, key).stat().st_size for table in _MADE_FROM_SHOTS if store.has(table, key))
+            of_people = any(store.has(table, key) for table in _OF_PEOPLE)
+            if size or not of_people:
+                found.append(Prunable(key, row["path"], row["in_library"], size, of_people))
+    return found
+
+
+def _gone(store: Store, missed: set[str]) -> set[str]:
+    """A disk that was away during the last run may be back."""
+    return missed and missed - take_catalogue(project_of(store)).entries.keys()
+
+
+def prune(store: Store, videos: Sequence[Prunable]) -> None:
+    """Last step first, so that a kill leaves every join true."""
+    keys, labels = {video.video_id for video in videos}, read_journal(store).labels
+    lost = {key: Labelled(title=labels[key].title, positives=0, digest="") for key in keys & labels.keys()}
+    note(store, labels=labels | lost)  # so that the next run trains, whether the films come back or not
+    for key in keys:
+        store.remove("shots", key)
+    going = {video.video_id for video in videos if not video.has_people_labels}
+    staying = {row["film_id"] for row in store.read_all("videos").to_pylist() if row["video_id"] not in going}
+    for film_id in set(store.keys("splits")) - staying:
+        store.remove("splits", film_id)
+    for video in videos:
+        if video.has_people_labels:
+            [row] = store.read("videos", video.video_id).to_pylist()
+            store.write_rows("videos", video.video_id, [row | {"in_library": False}], {"video_id": video.video_id})
+        else:
+            store.remove("videos", video.video_id)
