@@ -34,17 +34,16 @@ def scores_with_shuffled_labels(store: Store, shuffles: int) -> dict[str, np.nda
             detector = train(
                 [replace(each, labels=random.permutation(each.labels)) for each in training], [], config
             ).detector
-            rows.append(np.mean([_figures(detector.score(each), each.labels, random) for each in test], axis=0))
-    names = ("ROC AUC", "mAP", "mAP with the test labels shuffled too", "chance mAP")
+            rows.append(np.mean([_figures(detector.score(each), each.labels) for each in test], axis=0))
+    names = ("ROC AUC", "mAP", "chance mAP")
     return dict(zip(names, 100 * np.transpose(rows), strict=True))
 
 
-def _figures(scores: np.ndarray, labels: np.ndarray, random: np.random.Generator) -> list[float]:
+def _figures(scores: np.ndarray, labels: np.ndarray) -> list[float]:
     positives, negatives = scores[labels == 1], scores[labels == 0]
     return [
         mannwhitneyu(positives, negatives).statistic / len(positives) / len(negatives),
         average_precision(scores, labels),
-        average_precision(scores, random.permutation(labels)),
         chance_average_precision(labels),
     ]
 

@@ -11,6 +11,7 @@ from typing import Any
 from imageio_ffmpeg import get_ffmpeg_exe
 
 from movielights.storage.store import Store
+from movielights.tasks.plan.steps import writing
 
 
 def test_data() -> Path:
@@ -44,8 +45,10 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
 
 def build(library: Path, store: Path, *options: str) -> Store:
     """Build as a user would. Stored features are used again, and matches always made afresh."""
-    for trailer in Store(store).keys("matches"):
-        Store(store).remove("matches", trailer)
+    if (stored := Store(store)).exists():
+        with writing(stored):
+            for trailer in stored.keys("matches"):
+                stored.remove("matches", trailer)
     command = ["build", str(library), "--store", str(store), "--audio-encoder", "logmel", "--no-train", "--yes"]
     subprocess.run([sys.executable, "-m", "movielights", *command, *options], check=True, stdout=sys.stderr)
     return Store(store)

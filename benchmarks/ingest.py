@@ -17,17 +17,18 @@ from benchmarks.harness import ffmpeg, footage, timed
 from benchmarks.random_weights import write_clip_checkpoint, write_panns_checkpoint
 from benchmarks.stock import Stock, Transitions, frame_at, lead_s, sound_of
 from movielights.demo import make_film
+from movielights.storage.shots import shot_edges_s
 from movielights.storage.store import Store, as_matrix
 from movielights.storage.video_id import video_id
 from movielights.tasks.catalogue.scan import Entry
 from movielights.tasks.encoders.compute import choose_devices
 from movielights.tasks.encoders.weights import clip_weights
-from movielights.tasks.ingest.features import shot_edges_s, store_pictures, store_sound
+from movielights.tasks.ingest.features import Ingest
 from movielights.tasks.ingest.ingester import Ingester
 from movielights.tasks.ingest.transitions import runs
 from movielights.tasks.media.borders import crop
 from movielights.tasks.media.probe import Probe, probe
-from movielights.tasks.plan.plan import Job
+from movielights.tasks.plan.steps import writing
 from movielights.tasks.settings import Settings
 
 #: A minute of Big Buck Bunny, encoded again.
@@ -55,10 +56,10 @@ def input_file(name: str, scratch: Path) -> Path:
 def ingest(path: Path, store: Store, ingester: Ingester, settings: Settings) -> str:
     """The pictures and sound steps, from file to store."""
     entry = Entry(video_id(path), path, "trailer" if "trailer" in str(path) else "movie")
-    job = Job(entry, {"encoder": "benchmark", "audio_track": None})
-    with store.writing():
-        store_pictures(store, job, ingester, settings, lambda _: None)
-        store_sound(store, job, ingester, lambda _: None)
+    steps, recipe = Ingest(store, entry, settings, ingester), {"encoder": "benchmark", "audio_track": None}
+    with writing(store):
+        steps.pictures(recipe, recipe)
+        steps.sound(recipe)
     return entry.video_id
 
 
@@ -123,8 +124,6 @@ def main(inputs: list[str], device: str, precision: str, offline: bool, scratch:
         write_clip_checkpoint(settings.clip_weights)
     stock = Stock(clip_weights(settings), cnn14, str(choose_devices(device)[0]), scratch)
     ingester, store = Ingester(settings), Store(scratch / "store")
-    ingester.load_picture_networks()
-    ingester.load_audio_encoder("panns")
 
     cuts, clip, panns = Counter[str](), [], []
     print(

@@ -48,8 +48,6 @@ def measure(film: Path, work: Path) -> str:
     threading.Thread(target=watch, daemon=True).start()
     settings, store = Settings(panns_weights=work / "panns.pth"), Store(work / "long-store")
     ingester = Ingester(settings)
-    ingester.load_audio_encoder("panns")
-    ingester.load_picture_networks()
     seconds, key = timed(ingest, film, store, ingester, settings)
     peak_gb = max(totals) / 1e9
     hours = store.read("videos", key)["duration_s"][0].as_py() / 3600

@@ -32,15 +32,13 @@ def load_and_ingest(store_path: Path, film: Path) -> None:
     from movielights.storage.models import model_in_use
     from movielights.storage.store import Store
     from movielights.tasks.ingest.ingester import Ingester
-    from movielights.tasks.learning.training import load_detector
+    from movielights.tasks.learning.detector import load_detector
     from movielights.tasks.media.probe import probe
     from movielights.tasks.settings import settings_of
 
     store, video = Store.open(store_path), probe(film)
     load_detector(model_in_use(store), "auto")
     ingester = Ingester(settings_of(store))
-    ingester.load_audio_encoder(store.manifest()["audio_encoder"])
-    ingester.load_picture_networks()
     ingester.sound(video, np.array([0.0, *(shot.end_s for shot in ingester.pictures(video).shots)]))
 
 

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import psutil
 import pyarrow as pa
@@ -24,17 +25,22 @@ from movielights.storage.store import Store
 from movielights.storage.video_id import video_id
 from movielights.tasks.catalogue.identity import record_twins
 from movielights.tasks.catalogue.scan import take_catalogue
-from movielights.tasks.ingest.features import place_of, store_pictures, store_scenes
-from movielights.tasks.matching.step import store_matches
 from movielights.tasks.plan.plan import Plan
+from movielights.tasks.plan.run import Execution, local_decoder
+from movielights.tasks.plan.steps import STEPS, writing
+from movielights.tasks.progress import Runner, ignore
 from movielights.tasks.project import open_project
 
 FILMS, PLAIN_S = 174, 600
 
 
 def plan_of(work: Path) -> Plan:
-    project = open_project(work / "many", work / "many-store", audio_encoder="logmel")
-    return Plan(project, take_catalogue(project))
+    project = open_project(work / "many", Store(work / "many-store"), audio_encoder="logmel")
+    return Plan(project, take_catalogue(project), STEPS)
+
+
+def run_step(plan: Plan, name: str, decoder: Any = None) -> None:
+    Execution(plan, Runner(say=ignore)).run(next(step for step in STEPS if step.name == name), decoder)
 
 
 def make_store(work: Path) -> None:
@@ -45,20 +51,15 @@ def make_store(work: Path) -> None:
         (folder / "film.mkv").write_text(f"{number}" * 100_000)
     plan, shared = plan_of(work), None
     tables = {name: source.read(name, long_id) for name in ("videos", "shots", "visual_features", "audio_features")}
-    with plan.store.writing():
-        plan.store.remember(library=str(plan.project.library))
-        for job, sound in zip(plan.pictures(), plan.sound(), strict=True):
+    with writing(plan.store):
+        plan.store.remember(library=plan.project.library)
+        for job in plan.jobs["pictures"]:
             key, is_long = job.entry.video_id, job.entry.title == "Film 0"
             skipped = 0 if is_long else pc.sum(pc.less(tables["shots"]["start_s"], PLAIN_S)).as_py()
-            plan.store.write_rows(
-                "videos", key, [tables["videos"].to_pylist()[0] | place_of(job.entry) | {"video_id": key}], {}
-            )
-            for name, recipe in (
-                ("shots", job.recipe),
-                ("visual_features", job.recipe),
-                ("audio_features", sound.recipe),
-            ):
-                rows = tables[name][skipped:]
+            row = tables["videos"].to_pylist()[0] | {"video_id": key, "film_id": key, "title": job.entry.title}
+            plan.store.write_rows("videos", key, [row], {})
+            for name in ("shots", "visual_features", "audio_features"):
+                rows, recipe = tables[name][skipped:], plan.expected[name][key]
                 plan.store.write(name, key, rows.set_column(0, "video_id", pa.repeat(key, len(rows))), recipe)
             plan.store.write_rows("thumbnails", key, [], job.recipe)
             if shared and not is_long:
@@ -70,16 +71,15 @@ def make_store(work: Path) -> None:
                     "fingerprints", key, blocks.filter(pc.greater(ends_s, 0 if is_long else PLAIN_S + 40)), job.recipe
                 )
                 shared = shared if is_long else plan.store.file("fingerprints", key)
-        for job in plan.scenes():
-            store_scenes(plan.store, job)
+        run_step(plan, "scenes")
         record_twins(plan.store, plan.store.keys("scenes"), [])
 
 
 def match_only(work: Path) -> None:
     plan = plan_of(work)
-    with plan.store.writing():
-        [job] = plan.matches()
-        seconds, _ = timed(store_matches, plan, job)
+    with writing(plan.store):
+        [job] = plan.jobs["matches"]
+        seconds, _ = timed(run_step, plan, "matches")
     rows = plan.store.read("matches", job.entry.video_id).to_pylist()
     found = {plan.catalogue.entries[row["movie_id"]].title for row in rows if row["movie_id"]}
     accepted = sum(row["rejected_because"] is None for row in rows)
@@ -124,8 +124,6 @@ def main(work: Path) -> None:
     from prefect.settings import PREFECT_API_URL
     from prefect.testing.utilities import prefect_test_harness
 
-    from movielights.tasks.ingest.ingester import Ingester
-
     for folder in ("many", "many-store"):
         shutil.rmtree(work / folder, ignore_errors=True)
     make_store(work)
@@ -133,10 +131,8 @@ def main(work: Path) -> None:
     pieces = "select='lt(mod(n,115),36)*lt(t,480)',setpts=N/24/TB,hflip,crop=ih:ih,scale=360:360"
     ffmpeg("-i", footage()["bunny"], "-an", "-vf", pieces, "-t", 150, "-preset", "superfast", trailer)
     plan = plan_of(work)
-    ingester = Ingester(plan.project.settings)
-    ingester.load_picture_networks()
-    with plan.store.writing():
-        store_pictures(plan.store, plan.pictures()[0], ingester, plan.project.settings, lambda _: None)
+    with writing(plan.store), local_decoder(plan) as decoder:
+        run_step(plan, "pictures", decoder)
 
     run("match", "-m", "benchmarks.scale", work, "match")
     shutil.rmtree(plan.store.path / "matches")

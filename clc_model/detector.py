@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from pathlib import Path
+from os import PathLike
 
 import numpy as np
 import torch
@@ -58,15 +58,15 @@ class Detector:
             count[span] += 1
         return (total / count).numpy()
 
-    def save(self, path: Path) -> None:
-        """Write one safetensors file that holds the weights and the settings."""
+    def to_bytes(self) -> bytes:
+        """One safetensors file that holds the weights and the settings."""
         weights = {name: tensor.cpu().clone() for name, tensor in self.network.state_dict().items()}
         description = {"config": asdict(self.config), "widths": asdict(self.network.widths)}
-        Path(path).write_bytes(save(weights, metadata={METADATA_KEY: json.dumps(description)}))
+        return save(weights, metadata={METADATA_KEY: json.dumps(description)})
 
     @classmethod
-    def load(cls, path: Path, device: str = "cpu") -> Detector:
-        """Read what `save` wrote. Raises ValueError for any other file."""
+    def load(cls, path: PathLike[str], device: str = "cpu") -> Detector:
+        """Read a file of `to_bytes`. Raises ValueError for any other file."""
         try:
             with safe_open(path, framework="pt") as file:
                 description = json.loads((file.metadata() or {})[METADATA_KEY])

@@ -1,26 +1,28 @@
 """A network in training: its optimiser, the running average of its weights, and its random numbers."""
 
-import copy
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from movielights.clc_model.config import Schedule
 
-MAX_GRADIENT_NORM = 5.0
+MAX_GRADIENT_NORM = 5.0  # the usual bound for LSTMs, whose gradients can explode
+_PARTS = ("network", "average", "optimiser", "scaler")
 
 
 class Learner:
     """Knows nothing of CLC: it minimises the sum of whatever named losses it is given."""
 
     def __init__(self, network: nn.Module, config: Schedule, device: torch.device) -> None:
-        self.average = copy.deepcopy(network).to(device).requires_grad_(False)
+        self.average = AveragedModel(network, device, multi_avg_fn=partial(_average, config.averaging))
+        self.average.requires_grad_(False).n_averaged += 1  # the random start is its first term
         self.network = network.to(device)
         self.config, self.device = config, device
         self.generator = torch.Generator().manual_seed(config.seed)
-        self.steps = 0
         rates: dict[str, Any] = {"lr": config.learning_rate, "weight_decay": config.weight_decay}
         self.optimiser = (
             torch.optim.SGD(network.parameters(), momentum=0.9, fused=True, **rates)
@@ -48,21 +50,18 @@ class Learner:
         nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM, foreach=True)
         self.scaler.step(self.optimiser)
         self.scaler.update()
-        self.steps += 1
-        # A short memory at first, so that the random start does not linger in a short run.
-        decay = min(self.config.averaging, self.steps / (self.steps + 3))
-        for average, weights in zip(self.average.parameters(), self.network.parameters(), strict=True):
-            average.lerp_(weights.detach(), 1 - decay)
+        self.average.update_parameters(self.network)
 
     def state_dict(self) -> dict[str, Any]:
         state = {name: getattr(self, name).state_dict() for name in _PARTS}
-        return state | {"generator": self.generator.get_state(), "steps": self.steps}
+        return state | {"generator": self.generator.get_state()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         for name in _PARTS:
             getattr(self, name).load_state_dict(state[name])
         self.generator.set_state(state["generator"])
-        self.steps = state["steps"]
 
 
-_PARTS = ("network", "average", "optimiser", "scaler")
+def _average(decay: float, averages: Any, weights: Any, steps: Tensor | int) -> None:
+    """An exponential moving average whose memory starts short, so that the random start soon fades."""
+    get_ema_multi_avg_fn(min(decay, int(steps) / (int(steps) + 3)))(averages, weights, steps)

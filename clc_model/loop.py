@@ -1,10 +1,10 @@
 """The loop over epochs: learning curves, choosing an epoch, and resuming."""
 
 import copy
+import io
 import pickle
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 
@@ -13,13 +13,20 @@ from movielights.clc_model.learner import Learner
 Curve = dict[str, Any]
 
 
+class Checkpoint(Protocol):
+    """A file that keeps a run's state between epochs."""
+
+    def read_bytes(self) -> bytes: ...
+    def write_bytes(self, content: bytes, /) -> object: ...
+
+
 def fit(
     learner: Learner,
     run_epoch: Callable[[], Curve],
     *,
     select_by: str | None = None,
     fingerprint: str = "",
-    checkpoint: Path | None = None,
+    checkpoint: Checkpoint | None = None,
     on_epoch: Callable[[Curve], None] | None = None,
 ) -> tuple[list[Curve], int]:
     """Run the epochs, leave the chosen one's weights in `learner.average`, and give the curves and its number.
@@ -39,25 +46,17 @@ def fit(
         if merit is None or merit >= max(curve[select_by] for curve in curves):
             state |= {"epoch": epoch, "weights": copy.deepcopy(learner.average.state_dict())}
         if checkpoint:
-            _save(checkpoint, state | {"learner": learner.state_dict()})
+            torch.save(state | {"learner": learner.state_dict()}, saved := io.BytesIO())
+            checkpoint.write_bytes(saved.getvalue())
         if on_epoch:
             on_epoch(curves[-1])
     learner.average.load_state_dict(state["weights"])
     return curves, state["epoch"]
 
 
-def _resume(checkpoint: Path | None, fingerprint: str) -> dict[str, Any]:
-    if checkpoint is None or not checkpoint.exists():
-        return {}
+def _resume(checkpoint: Checkpoint | None, fingerprint: str) -> dict[str, Any]:
     try:
-        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
-    except RuntimeError, EOFError, OSError, pickle.UnpicklingError:
-        return {}  # a damaged checkpoint costs only the time to train again
+        state = torch.load(io.BytesIO(checkpoint.read_bytes()), "cpu", weights_only=True) if checkpoint else {}
+    except RuntimeError, EOFError, OSError, ValueError, pickle.UnpicklingError:
+        return {}  # a missing or damaged checkpoint costs only the time to train again
     return state if state.get("fingerprint") == fingerprint else {}
-
-
-def _save(checkpoint: Path, state: dict[str, Any]) -> None:
-    checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    staged = checkpoint.with_name(checkpoint.name + ".partial")
-    torch.save(state, staged)
-    staged.replace(checkpoint)

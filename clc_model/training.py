@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -14,7 +13,7 @@ from movielights.clc_model.config import Config
 from movielights.clc_model.detector import Detector
 from movielights.clc_model.inputs import ShotTensors, Widths, pad
 from movielights.clc_model.learner import Learner
-from movielights.clc_model.loop import Curve, fit
+from movielights.clc_model.loop import Checkpoint, Curve, fit
 from movielights.clc_model.losses import noise_objective, objective
 from movielights.clc_model.metrics import average_precision
 from movielights.clc_model.network import Network
@@ -37,7 +36,7 @@ def train(
     *,
     clean: Sequence[Video] = (),
     device: str = "cpu",
-    checkpoint: Path | None = None,
+    checkpoint: Checkpoint | None = None,
     on_epoch: Callable[..., None] | None = None,
     observe: Callable[[Detector], Curve] | None = None,
 ) -> Trained:
@@ -58,7 +57,7 @@ def train(
     if checkpoint and len(validation):
         digest += "".join(_digest(video) for video in validation)
     learner = Learner(Network(widths, config), config, torch.device(device))
-    detector = Detector(cast(Network, learner.average))
+    detector = Detector(cast(Network, learner.average.module))
 
     def losses_of(runs: list[ShotTensors]) -> dict[str, torch.Tensor]:
         shots = pad(runs, learner.device)
@@ -87,7 +86,7 @@ def train(
         learner,
         run_epoch,
         select_by="validation_map",
-        fingerprint=f"{replace(config, epochs=1)} {learner.device.type} {digest}",
+        fingerprint=f"{replace(config, epochs=1)} {learner.device.type} {digest} averaged",
         checkpoint=checkpoint,
         on_epoch=on_epoch,
     )

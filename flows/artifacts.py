@@ -16,6 +16,7 @@ from prefect.artifacts import (
 )
 
 from movielights.flows import charts
+from movielights.storage.journal import read_journal
 from movielights.storage.models import StoredModel
 from movielights.storage.store import Store
 from movielights.tasks.learning.evaluation import Evaluation
@@ -23,8 +24,8 @@ from movielights.tasks.learning.tags.results import TagEvaluation
 from movielights.tasks.progress import progress_bar
 from movielights.tasks.upkeep.statistics import table_one
 
-_MOST_ROWS = 500
-_UPDATE_EVERY_S = 2.0
+_MOST_ROWS = 500  # an artifact is one row of Prefect's database
+_UPDATE_EVERY_S = 2.0  # each update is a request to the server
 
 
 @contextmanager
@@ -48,12 +49,12 @@ def progress(heading: str, total: float) -> Iterator[Callable[[float], None]]:
     update_progress_artifact(artifact, 100)
 
 
-def publish_data_set(store: Store, changes: Mapping[str, str], failed: Mapping[str, str]) -> None:
+def publish_data_set(store: Store, changes: Mapping[str, str]) -> None:
     columns = table_one(store)
     rows = [{"figure": name} | {split: each[name] for split, each in columns.items()} for name in columns["all"]]
     _table("data-set", "The data set, as in Table 1 of the CLC paper", rows)
 
-    videos = {row["video_id"]: row for row in store.read_all("videos").to_pylist()}
+    videos = store.videos()
     verdicts: dict[tuple[str, int], str | None] = {}
     for row in store.read_all("matches", ["trailer_id", "trailer_shot", "rejected_because"]).to_pylist():
         shot = (row["trailer_id"], row["trailer_shot"])
@@ -75,6 +76,7 @@ def publish_data_set(store: Store, changes: Mapping[str, str], failed: Mapping[s
     _table("matches", "Trailers, the least matched first", matches)
     _table("rejections", "Trailer shots that give no label", rejections)
     _table("label-changes", "Labels that changed", [{"film": title, "change": how} for title, how in changes.items()])
+    failed = read_journal(store).failed
     _table("failures", "Files that could not be used", [{"file": path, "cause": why} for path, why in failed.items()])
 
     labelled = [row for key, row in videos.items() if row["in_library"] and store.has("labels", key)]

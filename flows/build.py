@@ -4,11 +4,12 @@ from pathlib import Path
 
 from prefect import flow
 
-from movielights.flows import stages
-from movielights.flows.stages import say
-from movielights.flows.update import BuildReport, finish, journalled, train_and_evaluate, update_store
+from movielights.flows.runner import say
+from movielights.flows.update import finish, journalled, train_and_evaluate, update
+from movielights.storage.store import Store
+from movielights.tasks.plan.steps import writing
+from movielights.tasks.plan.update import BuildReport
 from movielights.tasks.project import open_project
-from movielights.tasks.settings import AudioEncoderName
 
 
 @flow(name="build-movielights", persist_result=False)
@@ -16,7 +17,7 @@ def build_movielights(
     library: Path,
     store: Path,
     overlay: Path | None = None,
-    audio_encoder: AudioEncoderName | None = None,
+    audio_encoder: str | None = None,
     device: str | None = None,
     readers: int | None = None,
     only: str | None = None,
@@ -39,12 +40,11 @@ def build_movielights(
         yes: Agree to decode stored films again, if a changed setting calls for it.
     """
     options = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
-    project = open_project(library, store, overlay, moved=moved, **options)
-    with journalled(project.store):
-        with project.store.writing(say):
+    open_project(library, opened := Store(store), overlay, moved=moved, **options)
+    with journalled(opened):
+        with writing(opened, say):
             # The run that this one waited for may have made the store, or changed what it remembers.
-            project = open_project(library, store, overlay, moved=moved, **options)
-            report = update_store(stages.scan(project, only), yes=yes)
+            report = update(project := open_project(library, opened, overlay, moved=moved, **options), only, yes=yes)
         if train:
             train_and_evaluate(project, report, device)
         return finish(project.store, report)

@@ -1,30 +1,27 @@
 """Working on a Dask cluster.
 
-Workers decode and send their results back, and the run that holds the store's lock writes them. So a worker that
-dies, or outlives its run, cannot damage its tables. Only a GPU worker that trains writes to the store: its
-checkpoint, and the model's folder. Workers need no route to the Prefect server.
+Workers decode or train, and send their results back to the run that holds the store's lock. So a worker that dies,
+or outlives its run, cannot damage the store. Workers need no route to the Prefect server.
 """
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 
-import numpy as np
 lazy import distributed
 lazy from prefect_dask import DaskTaskRunner
 
-from movielights.flows.stages import say
+from movielights.flows.runner import say
 from movielights.storage.errors import MovieLightsError, PassingFaultError, UsageError
-from movielights.tasks.media.probe import Probe
 from movielights.tasks.media.process import supervised
-from movielights.tasks.settings import AudioEncoderName, Settings
-lazy from movielights.tasks.ingest.ingester import Ingester, OnProgress
-lazy from movielights.tasks.ingest.pictures import Pictures
-lazy from movielights.tasks.ingest.sound import ShotSounds
+from movielights.tasks.plan.plan import Plan
+from movielights.tasks.progress import OnProgress, ignore
+from movielights.tasks.settings import Settings
+lazy from movielights.tasks.ingest.ingester import Ingester
 
 _VIDEOS_PER_GPU = 4  # one decoder cannot keep a GPU busy
 _LOOK_EVERY_S = 1.0
@@ -32,7 +29,7 @@ _loading = threading.Lock()
 
 
 class Cluster:
-    """If any worker has the resource GPU, only such workers are used. A run that wants none does not wait for one."""
+    """If any worker has the resource GPU, only such workers are used."""
 
     def __init__(self, client: distributed.Client, patience_s: float) -> None:
         self._client, self._patience_s = client, patience_s
@@ -88,45 +85,38 @@ def connect(settings: Settings) -> Iterator[Cluster]:
         yield Cluster(client, settings.decoder_timeout_s)
 
 
+@contextmanager
+def cluster_decoder(plan: Plan) -> Iterator[ClusterDecoder]:
+    with connect(plan.settings) as cluster:
+        yield ClusterDecoder(cluster, plan.settings)
+
+
 class ClusterDecoder:
-    """A `tasks.ingest.features.Decoder` whose videos go to the cluster's workers."""
+    """A `Decoder` whose videos go to the cluster's workers."""
 
-    def __init__(self, cluster: Cluster, settings: Settings, audio_encoder: AudioEncoderName) -> None:
-        self._cluster = cluster
-        self._settings = settings.model_copy(update={"audio_encoder": audio_encoder}).model_dump_json()
+    def __init__(self, cluster: Cluster, settings: Settings) -> None:
+        self._cluster, self._settings = cluster, settings
         self.readers = settings.readers or cluster.threads()
-        self._call("pace", lambda _: None)  # which loads the networks, or says why it cannot
-
-    def pictures(self, video: Probe, *, dense: bool, accept_short: bool, on_progress: OnProgress) -> Pictures:
-        return self._call("pictures", on_progress, video=video, dense=dense, accept_short=accept_short)
-
-    def sound(self, video: Probe, edges_s: np.ndarray, on_progress: OnProgress) -> ShotSounds:
-        return self._call("sound", on_progress, video=video, edges_s=edges_s)
+        self.pictures, self.sound = partial(self._call, "pictures"), partial(self._call, "sound")
+        self._call("pace")  # which loads the networks, or says why it cannot
 
     def pace(self) -> None:
         """Each worker has its own."""
 
-    def _call(self, method: str, on_progress: OnProgress, **arguments: Any) -> Any:
-        share = 1 / _VIDEOS_PER_GPU
-        return self._cluster.run(
-            _on_worker, self._settings, method, arguments, gpus=share, meanwhile=lambda: on_progress(0)
-        )
+    def _call(self, method: str, *arguments: Any, on_progress: OnProgress = ignore, **options: Any) -> Any:
+        work = partial(_on_worker, self._settings, method, *arguments, **options)
+        return self._cluster.run(work, gpus=1 / _VIDEOS_PER_GPU, meanwhile=lambda: on_progress(0))
 
 
-def _on_worker(settings_json: str, method: str, arguments: dict[str, Any]) -> Any:
+def _on_worker(settings: Settings, method: str, *arguments: Any, **options: Any) -> Any:
     worker = distributed.get_worker()
     task = worker.state.tasks[worker.get_current_task()]
     with _loading:
-        settings, ingester = _ingester(settings_json)
+        ingester = _ingester(settings.model_dump_json())
     with supervised(settings.decoder_timeout_s, lambda: task.state == "cancelled"):
-        return getattr(ingester, method)(**arguments)
+        return getattr(ingester, method)(*arguments, **options)
 
 
 @cache
-def _ingester(settings_json: str) -> tuple[Settings, Ingester]:
-    settings = Settings.model_validate_json(settings_json)
-    assert settings.audio_encoder is not None
-    ingester = Ingester(settings)
-    ingester.load_audio_encoder(settings.audio_encoder)
-    ingester.load_picture_networks()
-    return settings, ingester
+def _ingester(settings_json: str) -> Ingester:
+    return Ingester(Settings.model_validate_json(settings_json))

@@ -5,11 +5,13 @@ from pathlib import Path
 from prefect import flow
 
 from movielights.flows import artifacts
-from movielights.flows.stages import predict_missing, say
+from movielights.flows.runner import PREFECT, say
 from movielights.storage.models import model_in_use
 from movielights.storage.store import Store
 from movielights.tasks.labelling.annotations import Rescan, take_in_annotations
 from movielights.tasks.learning.evaluation import Evaluation, evaluate
+from movielights.tasks.learning.training import store_scores
+from movielights.tasks.plan.steps import writing
 from movielights.tasks.settings import settings_of
 
 
@@ -23,12 +25,12 @@ def evaluate_clc(store: Path, device: str | None = None, rescan: bool = True) ->
         rescan: First take in any new highlights.csv or review from the library and its overlay.
     """
     opened = Store.open(store)
-    with opened.writing(say):
+    with writing(opened, say):
         model = model_in_use(opened)
         found = take_in_annotations(opened) if rescan else Rescan()
         if found.remark:
             say(found.remark)
-        predict_missing(opened, model, settings_of(opened, device=device).device)
+        store_scores(model, settings_of(opened, device=device).device, PREFECT)
         evaluation = evaluate(opened, model, found.set_aside)
         model.write("evaluation", evaluation.model_dump(mode="json"))
     artifacts.publish_scores(evaluation)

@@ -8,13 +8,13 @@ from filelock import FileLock, Timeout
 from prefect import flow
 from prefect.runtime import flow_run
 
-from movielights.flows import stages
-from movielights.flows.stages import say
-from movielights.flows.update import BuildReport, finish, journalled, train_and_evaluate, update_store
+from movielights.flows.runner import say
+from movielights.flows.update import finish, journalled, train_and_evaluate, update
 from movielights.storage.journal import read_journal
 from movielights.storage.store import Store
+from movielights.tasks.plan.steps import writing
+from movielights.tasks.plan.update import BuildReport
 from movielights.tasks.project import library_of, open_project
-from movielights.tasks.settings import AudioEncoderName
 
 
 @flow(name="relabel-movielights", persist_result=False)
@@ -22,7 +22,7 @@ def relabel_movielights(
     store: Path,
     library: Path | None = None,
     overlay: Path | None = None,
-    audio_encoder: AudioEncoderName | None = None,
+    audio_encoder: str | None = None,
     device: str | None = None,
     readers: int | None = None,
 ) -> BuildReport:
@@ -39,13 +39,14 @@ def relabel_movielights(
     opened, library = Store(store), library or library_of(Store.open(store))
     options: dict[str, Any] = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
     with journalled(opened):
-        open_project(library, store, overlay, **options)
+        open_project(library, opened, overlay, **options)
         with ExitStack() as stack:
             if not _take_turn(opened, stack):
                 say("Another scheduled run is already waiting for the store, and will do this one's work.")
                 return BuildReport()
-            project, reported = open_project(library, store, overlay, **options), read_journal(opened).failed
-            report = update_store(stages.scan(project, for_trailers=True), yes=False)
+            project = open_project(library, opened, overlay, **options)
+            reported = read_journal(opened).failed
+            report = update(project, for_trailers=True)
 
         for title, change in report.changes.items():
             say(f"{title}: {change}.")
@@ -68,5 +69,5 @@ def _take_turn(store: Store, stack: ExitStack) -> bool:
                 queue.enter_context(FileLock(store.path / ".relabel-queue", blocking=False))
             except Timeout:
                 return False
-        stack.enter_context(store.writing(say))
+        stack.enter_context(writing(store, say))
     return True

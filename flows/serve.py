@@ -1,8 +1,6 @@
 """Serving the flows as deployments."""
 
-import tempfile
 from collections.abc import Callable
-from contextlib import chdir
 from datetime import timedelta
 from typing import Any
 
@@ -39,8 +37,7 @@ def serve(project: Project, port: int, on_ready: Callable[[str, list[str]], None
         tag_segments: store,
     }
     schedules = {relabel_movielights: _schedules(project.settings.relabel_cron)}
-    # A run imports from its working folder first, where a user's tasks.py or flows.py would hide ours.
-    with running_server(port) as address, tempfile.TemporaryDirectory() as empty, chdir(empty):
+    with running_server(port) as address:
         deployments: list[Any] = [
             each.to_deployment(
                 "default",

@@ -4,21 +4,20 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pyarrow as pa
 
 from movielights.clc_model.video import UNRATED
 from movielights.storage.errors import UsageError
-from movielights.storage.schemas import ROLES, Role, Table
+from movielights.storage.schemas import ROLES, SCHEMAS, Role
 from movielights.storage.shots import shot_edges_s
 from movielights.storage.store import Store
 from movielights.tasks.highlights.moments import Wanted
 from movielights.tasks.highlights.prediction import Prediction, Predictor
 from movielights.tasks.labelling.labels import trailer_labels
 from movielights.tasks.labelling.people import people_labels
-from movielights.tasks.learning.corpus import Movie, load_video, stored_movies
+from movielights.tasks.learning.corpus import Movie, load_video, usable_movies
 from movielights.tasks.settings import settings_of
 lazy from movielights.outputs import Output
 
@@ -53,8 +52,7 @@ class FeatureStore:
     def __init__(self, path: Path | str = DEFAULT_STORE) -> None:
         self._store = Store.open(path)
         self.path = self._store.path
-        encoders = self._store.manifest()["encoders"]
-        self._movies = {movie.video_id: movie for movie in stored_movies(self._store) if movie.encoders == encoders}
+        self._movies = {movie.video_id: movie for movie in usable_movies(self._store)}
 
     def __reduce__(self) -> tuple[type[FeatureStore], tuple[Path]]:
         return FeatureStore, (self.path,)
@@ -91,10 +89,10 @@ class FeatureStore:
             people_labels=people,
         )
 
-    def table(self, name: Table) -> pa.Table:
+    def table(self, name: str) -> pa.Table:
         """A whole table."""
-        if name not in get_args(Table):
-            raise UsageError(f"There is no table {name!r}. Choose from: {', '.join(get_args(Table))}.")
+        if name not in SCHEMAS:
+            raise UsageError(f"There is no table {name!r}. Choose from: {', '.join(SCHEMAS)}.")
         return self._store.read_all(name)
 
     def _by_title(self, title: str) -> Movie:

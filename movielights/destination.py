@@ -14,7 +14,7 @@ _UNFINISHED = ".unfinished-"
 
 def check_destination(out: Path, store: Store, videos: Iterable[Path] = ()) -> None:
     """Refuse a place in the library, the overlay or the store, and any of the videos that are being read."""
-    folders = {name: store.manifest().get(name) for name in ("library", "overlay")} | {"store": store.path}
+    folders = store.manifest().model_dump(include={"library", "overlay"}) | {"store": store.path}
     for name, folder in folders.items():
         if folder and any(place.is_relative_to(Path(folder).resolve()) for place in (out.resolve(), out.absolute())):
             raise UsageError(f"{out} is in the {name}, {folder}, where results are never written. Name another place.")

@@ -36,7 +36,7 @@ class Footage:
         self.embeddings = shot_embeddings(store, video_id)
         self.aspect_ratio: float = store.read("videos", video_id)["aspect_ratio"][0].as_py()
 
-        self._file, self._reading = pq.ParquetFile(store.file("fingerprints", video_id)), threading.Lock()
+        self._file, self._reading = pq.ParquetFile(store.file("fingerprints", video_id).open()), threading.Lock()
         times = self._file.read(["times_s"], use_threads=False)["times_s"].combine_chunks()
         self.times_s: np.ndarray = times.flatten().to_numpy()
         self._block_starts: np.ndarray = times.offsets.to_numpy()

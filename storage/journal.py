@@ -35,10 +35,9 @@ class Journal(BaseModel):
 
 
 def read_journal(store: Store) -> Journal:
-    file = store.path / "journal.json"
-    return Journal.model_validate_json(file.read_bytes()) if file.exists() else Journal()
+    return Journal(**store.read_json("journal.json"))
 
 
 def note(store: Store, **facts: object) -> None:
     """Change some of the journal's fields."""
-    store.write_json(store.path / "journal.json", read_journal(store).model_copy(update=facts).model_dump())
+    store.write_json("journal.json", read_journal(store).model_copy(update=facts).model_dump())

@@ -1,30 +1,12 @@
-"""The store's tables: their columns, and which is made from which."""
+"""The store's tables: their columns."""
 
 from typing import Literal, get_args
 
 import pyarrow as pa
 
-FORMAT_VERSION = 1
-
-Table = Literal[
-    "videos",
-    "shots",
-    "visual_features",
-    "fingerprints",
-    "thumbnails",
-    "audio_features",
-    "scenes",
-    "matches",
-    "labels",
-    "annotations",
-    "splits",
-    "predictions",
-    "tags",
-    "tag_splits",
-]
 Kind = Literal["movie", "trailer"]
 Role = Literal["train", "validation", "test"]
-#: From training outwards. Where a film is asked to have several roles, the last wins.
+#: In order of distance from training. A film that is given several roles takes the last.
 ROLES: tuple[Role, ...] = get_args(Role)
 
 _TEXT, _INDEX, _SECONDS, _FLAG = pa.string(), pa.int32(), pa.float64(), pa.bool_()
@@ -32,7 +14,7 @@ _FLOATS = pa.list_(pa.float32())
 _SHOT = {"video_id": _TEXT, "shot": _INDEX}
 _INTERVAL = {"start_s": _SECONDS, "end_s": _SECONDS}
 
-_COLUMNS: dict[Table, dict[str, pa.DataType]] = {
+_COLUMNS: dict[str, dict[str, pa.DataType]] = {
     "videos": {
         "video_id": _TEXT,
         "film_id": _TEXT,
@@ -70,19 +52,8 @@ _COLUMNS: dict[Table, dict[str, pa.DataType]] = {
     "splits": {"film_id": _TEXT, "role": _TEXT},
     "predictions": _SHOT
     | {"score": pa.float32(), "label_quality": pa.float32(), "in_training": _FLAG, "model_id": _TEXT},
-    # A segment is five shots that speak for the middle one, so a row has that shot's times.
+    # A segment is five shots, and its row has the times of the middle one.
     "tags": {"video_id": _TEXT} | _INTERVAL | {"tag": _TEXT, "score": pa.float32()},
     "tag_splits": {"video_id": _TEXT, "film_id": _TEXT, "role": _TEXT},
 }
-SCHEMAS: dict[Table, pa.Schema] = {table: pa.schema(columns) for table, columns in _COLUMNS.items()}
-
-#: The tables that are made directly from a table. Their files must go before its file changes.
-DEPENDANTS: dict[Table, tuple[Table, ...]] = {
-    "shots": ("audio_features", "thumbnails", "fingerprints", "visual_features"),
-    "visual_features": ("tags", "predictions", "matches", "scenes"),
-    "fingerprints": ("matches",),
-    "audio_features": ("tags", "predictions"),
-    "scenes": ("labels",),
-    "matches": ("labels",),
-    "labels": ("predictions",),
-}
+SCHEMAS: dict[str, pa.Schema] = {table: pa.schema(columns) for table, columns in _COLUMNS.items()}

@@ -1,13 +1,11 @@
-"""The store on disk: one Parquet file per video per table, each with a record of what it was made from."""
+"""The store: one Parquet file per video per table, each with the recipe that it was made from."""
 
 import hashlib
 import json
-import os
 import shutil
 import threading
-import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +13,34 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
+from pydantic import BaseModel
 
 from movielights.storage.errors import MovieLightsError, UsageError
-from movielights.storage.schemas import DEPENDANTS, FORMAT_VERSION, SCHEMAS, Table
+from movielights.storage.location import STAGING, Location
+from movielights.storage.schemas import SCHEMAS
+
+#: Format 2 keeps the picture encoder out of the recipe of `shots`. Format 1 is read as it is.
+FORMAT_VERSION = 2
+_RECIPE_KEY = b"made_from"
 
 Recipe = dict[str, Any]
 """What a file is made from, as JSON: input content, settings, weights and the step's version."""
 
-_MANIFEST = "store.json"
-_RECIPE_KEY = b"made_from"
+
+class Manifest(BaseModel):
+    """store.json. `encoders` has the ids of the "visual" and the "audio" encoder. An export has no `library`."""
+
+    format_version: int = FORMAT_VERSION
+    library: Path | None = None
+    overlay: Path | None = None
+    visual_encoder: str = "clip"
+    audio_encoder: str = "panns"
+    encoders: dict[str, str] = {}
+    synthetic: bool = False
+    model_id: str | None = None
+    pinned: bool = False
+    tag_model_id: str | None = None
+    tag_pinned: bool = False
 
 
 def digest(recipe: Any) -> str:
@@ -43,17 +60,17 @@ def as_matrix(embeddings: pa.ChunkedArray) -> np.ndarray:
 
 
 class Store:
-    """Reads and writes a store. A file's key is its `video_id`, or its `film_id` in `splits`.
-
-    Anyone may read at any time. Whoever writes must be inside `writing()`.
-    """
+    """A file's key is its `video_id`, or its `film_id` in `splits`. Anyone may read; a writer must be `writing()`."""
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path).absolute()
-        self._staging = self.path / ".staging"
+        self.root = Location(str(self.path))
+        #: For each table, those that are made from it and so are removed before it. `plan.steps.writing` sets it.
+        self.dependants: Mapping[str, Sequence[str]] = {}
         self._changing = threading.RLock()
         self._matched: dict[str, set[str]] | None = None
-        if (found := self.manifest().get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
+        self._recipes: dict[tuple[str, str], tuple[object, Recipe | None]] = {}
+        if (found := self.manifest().format_version) > FORMAT_VERSION:
             raise MovieLightsError(
                 f"{self.path} has store format {found}, and this MovieLights reads up to {FORMAT_VERSION}. "
                 "Upgrade MovieLights."
@@ -65,31 +82,37 @@ class Store:
     @classmethod
     def open(cls, path: Path | str) -> Store:
         """A store that must exist already."""
-        store = cls(path)
-        if not store.manifest():
+        if not (store := cls(path)).exists():
             raise UsageError(
                 f"There is no store at {store.path}. Make one with `movielights build LIBRARY`, "
                 "or name another with --store."
             )
         return store
 
-    def manifest(self) -> dict[str, Any]:
-        """What the store remembers about itself; empty for a store that is yet to be made."""
-        file = self.path / _MANIFEST
-        return json.loads(file.read_bytes()) if file.is_file() else {}
+    def exists(self) -> bool:
+        return (self.root / "store.json").exists()
+
+    def manifest(self) -> Manifest:
+        return Manifest(**self.read_json("store.json"))
 
     def remember(self, **facts: Any) -> None:
-        """Add facts to the manifest."""
-        before = self.manifest()
-        if (manifest := {"format_version": FORMAT_VERSION} | before | facts) != before:
-            self.write_json(self.path / _MANIFEST, manifest)
+        """Change some of the manifest's fields."""
+        manifest = self.manifest().model_copy(update=facts | {"format_version": FORMAT_VERSION})
+        self.write_json("store.json", manifest.model_dump(mode="json"))
+
+    def read_json(self, name: str) -> dict[str, Any]:
+        """A file that is missing reads as empty."""
+        return json.loads(file.read_bytes()) if (file := self.root / name).exists() else {}
+
+    def write_json(self, name: str, content: Mapping[str, Any]) -> None:
+        """A file that has this content already is left alone."""
+        file, text = self.root / name, f"{json.dumps(content, indent=2)}\n".encode()
+        if not file.exists() or file.read_bytes() != text:
+            file.write_bytes(text)
 
     @contextmanager
     def writing(self, on_wait: Callable[[str], None] | None = print) -> Iterator[None]:
-        """Be the only writer, waiting for any other, or with no `on_wait` raising TimeoutError.
-
-        The lock dies with its process.
-        """
+        """Be the only writer: wait for any other, or with no `on_wait` raise TimeoutError. A kill frees the lock."""
         self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path / ".lock")
         try:
@@ -100,114 +123,118 @@ class Store:
             on_wait(f"Another run is writing to {self.path}. Waiting for it to finish.")
             lock.acquire()
         try:
-            shutil.rmtree(self._staging, ignore_errors=True)
-            self._staging.mkdir()
+            shutil.rmtree(self.path / STAGING, ignore_errors=True)
             yield
         finally:
             self._matched = None
             lock.release()
 
-    def file(self, table: Table, key: str) -> Path:
-        return self.path / table / f"{key}.parquet"
+    def file(self, table: str, key: str) -> Location:
+        return self.root / f"{table}/{key}.parquet"
 
-    def has(self, table: Table, key: str) -> bool:
+    def has(self, table: str, key: str) -> bool:
         return self.file(table, key).exists()
 
-    def keys(self, table: Table) -> list[str]:
-        return sorted(file.stem for file in (self.path / table).glob("*.parquet"))
+    def keys(self, table: str) -> list[str]:
+        return list(self._listing(table))
 
-    def read(self, table: Table, key: str, columns: Sequence[str] | None = None) -> pa.Table:
-        with pq.ParquetFile(self.file(table, key)) as file:
+    @contextmanager
+    def parquet(self, table: str, key: str) -> Iterator[pq.ParquetFile]:
+        with self.file(table, key).open() as file:
+            yield pq.ParquetFile(file)
+
+    def read(self, table: str, key: str, columns: Sequence[str] | None = None) -> pa.Table:
+        with self.parquet(table, key) as file:
             return file.read(columns, use_threads=False)
 
-    def read_all(self, table: Table, columns: Sequence[str] | None = None) -> pa.Table:
+    def read_all(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
         """The whole table, less any file that a writer removes meanwhile."""
-        parts = [SCHEMAS[table].empty_table().select(columns or SCHEMAS[table].names)]
+        parts = []
         for key in self.keys(table):
-            try:
+            with suppress(FileNotFoundError):
                 parts.append(self.read(table, key, columns))
-            except FileNotFoundError:
-                continue
-        return pa.concat_tables(parts)
+        return pa.concat_tables(parts or [SCHEMAS[table].empty_table().select(columns or SCHEMAS[table].names)])
 
-    def recipe(self, table: Table, key: str) -> Recipe | None:
+    def videos(self) -> dict[str, dict[str, Any]]:
+        """The rows of `videos` by id, in order of title and path."""
+        rows = self.read_all("videos").sort_by([("title", "ascending"), ("path", "ascending")])
+        return {row["video_id"]: row for row in rows.to_pylist()}
+
+    def roles(self) -> dict[str, Any]:
+        """The role in `splits` of each film."""
+        return {row["film_id"]: row["role"] for row in self.read_all("splits").to_pylist()}
+
+    def recipe(self, table: str, key: str) -> Recipe | None:
         """What the file was made from, or None if there is no such file."""
-        try:
-            return json.loads(pq.read_metadata(self.file(table, key)).metadata[_RECIPE_KEY])
-        except FileNotFoundError:
-            return None
+        with suppress(FileNotFoundError), self.parquet(table, key) as file:
+            return json.loads(file.metadata.metadata[_RECIPE_KEY])
+        return None
 
-    def write(self, table: Table, key: str, columns: Mapping[str, Any] | pa.Table, recipe: Recipe) -> None:
+    def recipes(self, table: str) -> dict[str, Recipe]:
+        """By key, for the whole table. After the first call, only the files that have changed are opened."""
+        found = {}
+        for key, info in self._listing(table).items():
+            stamp, recipe = self._recipes.get((table, key), (None, None))
+            if stamp != (info.size, info.mtime_ns):
+                self._recipes[table, key] = (info.size, info.mtime_ns), (recipe := self.recipe(table, key))
+            found[key] = recipe
+        return {key: recipe for key, recipe in found.items() if recipe is not None}
+
+    def write(self, table: str, key: str, columns: Mapping[str, Any] | pa.Table, recipe: Recipe) -> None:
         """Put a file in place, having first removed all that was made from the file it replaces."""
-        schema = SCHEMAS[table].with_metadata({_RECIPE_KEY: json.dumps(recipe)})
-        rows = pa.table({name: columns[name] for name in schema.names}, schema=schema)
-        with self._changing, self.staged(self.file(table, key)) as staged:
-            # A fingerprint row is a block of frames, which a reader may want without the others.
-            group = 1 if table == "fingerprints" else None
-            pq.write_table(rows, staged, compression="zstd", use_dictionary=False, row_group_size=group)
+        schema = SCHEMAS.get(table) or pa.table(columns).schema
+        schema = schema.with_metadata({_RECIPE_KEY: json.dumps(recipe)})
+        rows, content = pa.table({name: columns[name] for name in schema.names}, schema=schema), pa.BufferOutputStream()
+        # A fingerprint row is a block of frames, which a reader may want without the others.
+        group = 1 if table == "fingerprints" else None
+        pq.write_table(rows, content, compression="zstd", use_dictionary=False, row_group_size=group)
+
+        def clear_the_way() -> None:
             self._remove_dependants(table, key)
-            if table == "matches":
-                for movie_id in _movies_in(rows):
-                    self.remove("labels", movie_id)
-                    if self._matched is not None:
-                        self._matched.setdefault(movie_id, set()).add(key)
+            for movie in _movies_in(rows) if table == "matches" else ():
+                self.remove("labels", movie)
+                if self._matched is not None:
+                    self._matched.setdefault(movie, set()).add(key)
 
-    def write_rows(self, table: Table, key: str, rows: Sequence[Mapping[str, Any]], recipe: Recipe) -> None:
-        self.write(table, key, pa.Table.from_pylist(list(rows), SCHEMAS[table]), recipe)
+        with self._changing:
+            self._recipes.pop((table, key), None)
+            self.file(table, key).write_bytes(content.getvalue(), clear_the_way)
 
-    def write_json(self, target: Path, content: Any) -> None:
-        with self.staged(target) as staged:
-            staged.write_text(json.dumps(content, indent=2) + "\n")
+    def write_rows(self, table: str, key: str, rows: Sequence[Mapping[str, Any]], recipe: Recipe) -> None:
+        self.write(table, key, pa.Table.from_pylist(list(rows), SCHEMAS.get(table)), recipe)
 
-    def remove(self, table: Table, key: str) -> None:
+    def remove(self, table: str, key: str) -> None:
         """Remove a file, if it is there, and before it all that was made from it."""
         with self._changing:
             self._remove_dependants(table, key)
-            self.file(table, key).unlink(missing_ok=True)
-
-    @contextmanager
-    def staged(self, target: Path) -> Iterator[Path]:
-        """A path to write a file or folder to, which becomes `target` in one step if all goes well."""
-        staged = self._staging / uuid.uuid4().hex
-        yield staged
-        for file in staged.iterdir() if staged.is_dir() else [staged]:
-            with file.open("r+b") as written:
-                os.fsync(written.fileno())
-        target.parent.mkdir(exist_ok=True)
-        staged.replace(target)
+            self.file(table, key).remove()
 
     def movies_matched_by(self, trailer_id: str) -> set[str]:
         """The movies that a trailer has rows for in `matches`, accepted or not."""
+        if not self.has("matches", trailer_id):
+            return set()
         return _movies_in(self.read("matches", trailer_id, ["movie_id"]))
 
+    def _listing(self, table: str) -> dict[str, Any]:
+        files = (self.root / table).listing().items()
+        return {name.removesuffix(".parquet"): info for name, info in files if name.endswith(".parquet")}
+
     def _trailers_matched_to(self, movie_id: str) -> set[str]:
-        """From an index that one writer builds once, since reading all of `matches` for each movie would not scale."""
+        """From an index that a writer builds once, since reading all of `matches` for each movie would not scale."""
         if self._matched is None:
             self._matched = {}
             for trailer in self.keys("matches"):
                 for movie in self.movies_matched_by(trailer):
                     self._matched.setdefault(movie, set()).add(trailer)
-        trailers = (each for each in self._matched.get(movie_id, ()) if self.has("matches", each))
-        return {trailer for trailer in trailers if movie_id in self.movies_matched_by(trailer)}
+        return {each for each in self._matched.get(movie_id, ()) if movie_id in self.movies_matched_by(each)}
 
-    def _remove_dependants(self, table: Table, key: str) -> None:
-        if not self.has(table, key):
-            return
-        for dependant in DEPENDANTS.get(table, ()):
-            if table == "matches":
-                keys = self.movies_matched_by(key)
-            elif dependant == "matches":
-                keys = {key} | self._trailers_matched_to(key)
-            else:
-                keys = {key}
-            for each in keys:
+    def _remove_dependants(self, table: str, key: str) -> None:
+        """`matches` is the one table whose files are about several videos: a trailer and its movies."""
+        for dependant in self.dependants.get(table, ()):
+            keys = {key} | (self.movies_matched_by(key) if table == "matches" else set())
+            for each in keys | (self._trailers_matched_to(key) if dependant == "matches" else set()):
                 self.remove(dependant, each)
 
 
 def _movies_in(matches: pa.Table) -> set[str]:
     return set(matches["movie_id"].drop_null().unique().to_pylist())
-
-
-def made_from(table: Table) -> set[Table]:
-    """A table, and all that are made from it, directly or not."""
-    return {table}.union(*map(made_from, DEPENDANTS.get(table, ())))

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from movielights.storage.timecode import TIMECODE, Clock
+
 _NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
 _SECONDS = re.compile(rf"({_NUMBER}(?:e[-+]?\d\d?)?) ?(?:s|sec)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"([1-9]\d?)[,. '](\d{3}[.,]\d+)|([1-9]\d?)[ '](\d{3})")
 # A spreadsheet takes 0:01:30 for a time of day, and may save it as 12:01:30 AM.
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d*)?) ?([ap]m)?", re.IGNORECASE)
 _UNITS = re.compile(rf"(?=\d)(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:({_NUMBER}) ?s)?", re.IGNORECASE)
-_TIMECODE = re.compile(r"(\d+)[:;](\d\d)[:;](\d\d)([:;])(\d+)")
-_END_SLACK_S = 1.0
+_END_SLACK_S = 1.0  # people round a video's length up to a whole second
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,16 @@ class Timebase:
 
     def seconds(self, text: str) -> float:
         """Read `3723.5`, `1:02:03.5`, or a timecode on the video's own clock such as `01:02:03:12`."""
-        if _TIMECODE.fullmatch(text):
-            frames = self._frames(text) - self._frames(self.start_timecode or "00:00:00:00")
-            if frames < 0:
-                raise ValueError(f"{text!r} is before the video's first timecode, {self.start_timecode}")
-            return float(frames / self.frame_rate)
-        return plain_seconds(text)
+        if not (timecode := TIMECODE.fullmatch(text)):
+            return plain_seconds(text)
+        if not TIMECODE.fullmatch(start := self.start_timecode or "00:00:00:00"):
+            raise ValueError(f"the video's first timecode, {start!r}, cannot be read: write seconds")
+        if int(timecode[1]) >= (rate := round(self.frame_rate)):
+            raise ValueError(f"{text!r} names frame {timecode[1]}, and the video has {rate} a second")
+        typed = text.replace(":", ";") if ";" in start else text  # people type colons on a drop-frame clock too
+        if (frames := Clock(self.frame_rate, typed).first_frame - Clock(self.frame_rate, start).first_frame) < 0:
+            raise ValueError(f"{text!r} is before the video's first timecode, {start}")
+        return float(frames / self.frame_rate)
 
     def interval(self, start: str, end: str) -> tuple[float, float]:
         """The seconds of a stretch that lies within the video."""
@@ -51,18 +56,6 @@ class Timebase:
             choices = f"{start}0 or {start.replace('.', '')}"
             raise ValueError(f"the point in {start!r} could mark decimals or thousands: write {choices}")
         return start_s, min(end_s, self.duration_s)
-
-    def _frames(self, timecode: str) -> int:
-        if not (parts := _TIMECODE.fullmatch(timecode)):
-            raise ValueError(f"the video's first timecode, {timecode!r}, cannot be read: write seconds")
-        *clock, separator, frame = parts.groups()
-        hours, minutes, seconds = map(int, clock)
-        rate, minutes = round(self.frame_rate), hours * 60 + minutes
-        if int(frame) >= rate:
-            raise ValueError(f"{timecode!r} names frame {frame}, and the video has {rate} a second")
-        drops = separator == ";" or (";" in (self.start_timecode or ""))
-        dropped = rate // 15 * (minutes - minutes // 10) if drops and rate % 30 == 0 else 0
-        return (minutes * 60 + seconds) * rate + int(frame) - dropped
 
 
 def plain_seconds(text: str) -> float:

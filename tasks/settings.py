@@ -2,7 +2,7 @@
 
 import difflib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, Literal
@@ -18,7 +18,7 @@ from pydantic import (
     ValidationError,
     field_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError, TomlConfigSettingsSource
 
 from movielights.clc_model.tagging.config import Attention, Method, Pooling, TagConfig
 from movielights.storage.errors import UsageError
@@ -26,9 +26,9 @@ from movielights.storage.schemas import ROLES, Role
 from movielights.storage.store import Store
 from movielights.storage.timebase import plain_seconds
 
-AudioEncoderName = Literal["panns", "logmel"]
 SETTINGS_FILE = "movielights.toml"
-_CHOICES = ("audio_encoder", "device", "precision", "splits", "preset", "tag_pooling", "tag_attention", "tag_method")
+_ENCODERS = ("visual_encoder", "audio_encoder")
+_CHOICES = (*_ENCODERS, "device", "precision", "splits", "preset", "tag_pooling", "tag_attention", "tag_method")
 _HINTS = {
     ("device", "string_pattern_mismatch"): "write auto, cpu, cuda or cuda:N",
     ("veto", "list_type"): "head each veto with [[veto]]",
@@ -54,7 +54,8 @@ class Settings(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix="MOVIELIGHTS_", extra="forbid")
 
-    audio_encoder: AudioEncoderName | None = None
+    visual_encoder: str = "clip"
+    audio_encoder: str = "panns"
     clip_weights: Path | None = None
     panns_weights: Path | None = None
     panns_url: str = "https://zenodo.org/record/3987831/files/Cnn14_16k_mAP%3D0.438.pth?download=1"
@@ -117,17 +118,17 @@ class Settings(BaseSettings):
 
 def load_settings(library: Path | None = None, overlay: Path | None = None, **options: Any) -> Settings:
     """The settings for a library. The overlay's file beats the library's; an option of None is not given."""
-    files = [folder / SETTINGS_FILE for folder in (library, overlay) if folder]
-    written = {name: value for file in files if file.is_file() for name, value in _read(file).items()}
+    written = _Files(Settings, [folder / SETTINGS_FILE for folder in (library, overlay) if folder])()
     variables = _validate({}, "the MOVIELIGHTS_* variables").model_dump(exclude_unset=True)
     given = {name: value for name, value in options.items() if value is not None}
     return _validate(written | variables | given, "the options")
 
 
-def settings_of(store: Store, **options: Any) -> Settings:
-    """The settings of the library that a store was built from."""
-    folders = [store.manifest().get(name) for name in ("library", "overlay")]
-    return load_settings(*(Path(folder) if folder else None for folder in folders), **options)
+def settings_of(store: Store, folders: Sequence[Path | None] = (), **options: Any) -> Settings:
+    """The settings of a store's library and overlay, or of other `folders`. Encoders default to the store's own."""
+    manifest = store.manifest()
+    settings = load_settings(*folders or (manifest.library, manifest.overlay), **options)
+    return settings.model_copy(update=manifest.model_dump(include=set(_ENCODERS) - settings.model_fields_set))
 
 
 def names(pattern: str, *, title: str | None = None, path: Path | None = None) -> bool:
@@ -139,17 +140,17 @@ def names(pattern: str, *, title: str | None = None, path: Path | None = None) -
     return any(fnmatch(candidate.casefold(), wildcards) for candidate in candidates)
 
 
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise UsageError(f"{file} cannot be read as TOML in UTF-8: {error}") from error
-    written = {name.lower().replace("-", "_"): value for name, value in table.items()}
-    checked = _validate(written, str(file))
-    for name in written:
-        if isinstance(path := getattr(checked, name), Path):
-            written[name] = file.parent / path.expanduser()
-    return written
+class _Files(TomlConfigSettingsSource):
+    def _read_file(self, file: Any) -> dict[str, Any]:
+        """As people save it: perhaps with a byte-order mark, capitals and hyphens. Paths are relative to the file."""
+        try:
+            table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise UsageError(f"{file} cannot be read as TOML in UTF-8: {error}") from error
+        written = {name.lower().replace("-", "_"): value for name, value in table.items()}
+        checked = _validate(written, str(file))
+        paths = {name: path for name in written if isinstance(path := getattr(checked, name), Path)}
+        return written | {name: file.parent / path.expanduser() for name, path in paths.items()}
 
 
 def _validate(values: dict[str, Any], source: str) -> Settings:

@@ -38,10 +38,7 @@ def ingester():
     from movielights.tasks.ingest.ingester import Ingester
     from movielights.tasks.settings import Settings
 
-    loaded = Ingester(Settings(device="cpu"))
-    loaded.load_picture_networks()
-    loaded.load_audio_encoder("logmel")
-    return loaded
+    return Ingester(Settings(device="cpu", audio_encoder="logmel"))
 
 
 @pytest.fixture(scope="session")

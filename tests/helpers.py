@@ -7,6 +7,7 @@ import numpy as np
 import psutil
 
 from movielights.storage.store import Store
+from movielights.tasks.plan.steps import STEPS, writing
 
 
 class Site:
@@ -20,10 +21,28 @@ class Site:
 
         return build_movielights(self.library, self.store.path, train=train, **options)
 
+    def update(self, only=None, yes=False, **options):
+        """`build --no-train`, without Prefect."""
+        from movielights.tasks.catalogue.scan import take_catalogue
+        from movielights.tasks.plan.plan import Plan
+        from movielights.tasks.plan.update import update_store
+        from movielights.tasks.progress import Runner
+        from movielights.tasks.project import open_project
+
+        with writing(self.store):
+            project = open_project(self.library, self.store, **options)
+            return update_store(Plan(project, take_catalogue(project), STEPS, only), Runner(), yes=yes)
+
+    def remove(self, table, *keys):
+        """Remove some files of a table, or all, as a writer would."""
+        with writing(self.store):
+            for key in keys or self.store.keys(table):
+                self.store.remove(table, key)
+
     def prune(self):
         from movielights.tasks.upkeep.pruning import find_prunable, prune
 
-        with self.store.writing():
+        with writing(self.store):
             prune(self.store, find_prunable(self.store))
 
     def status(self):
@@ -48,6 +67,13 @@ class Site:
 
     def set(self, toml):
         (self.library / "movielights.toml").write_text(toml)
+
+
+def write_own_modules(folder):
+    """A user's modules, with the names of our folders."""
+    (folder / "flows").mkdir(exist_ok=True)
+    for name in ("flows/__init__.py", "flows/mine.py", "storage.py", "tasks.py"):
+        (folder / name).write_text("OWN = True")
 
 
 def cosines(first, second):

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
+from os import PathLike
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors import safe_open
-from safetensors.torch import load_model, save_model
+from safetensors.torch import load_model, save
 from torch import nn
 
 from movielights.clc_model.inputs import Widths
@@ -41,13 +41,14 @@ class Tagger:
             scores.append(torch.stack([member(batch)[:, 0].sigmoid() for member in self.members]).mean(dim=0))
         return torch.cat(scores).cpu().numpy()
 
-    def save(self, path: Path) -> None:
-        """Write one safetensors file that holds the weights and the settings."""
+    def to_bytes(self) -> bytes:
+        """One safetensors file that holds the weights and the settings."""
         members = [[asdict(each.widths), each.tags, asdict(each.config)] for each in self.members]
-        save_model(nn.ModuleList(self.members), str(path), metadata={METADATA_KEY: json.dumps(members)})
+        weights = {name: tensor.cpu().contiguous() for name, tensor in nn.ModuleList(self.members).state_dict().items()}
+        return save(weights, metadata={METADATA_KEY: json.dumps(members)})
 
     @classmethod
-    def load(cls, path: Path, device: str = "cpu") -> Tagger:
+    def load(cls, path: PathLike[str], device: str = "cpu") -> Tagger:
         with safe_open(path, framework="pt") as file:
             described = json.loads(file.metadata()[METADATA_KEY])
         members = [Classifier(Widths(**widths), tags, TagConfig(**config)) for widths, tags, config in described]

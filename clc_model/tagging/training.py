@@ -101,7 +101,7 @@ def _fit(
     on_epoch: OnEpoch,
 ) -> Classifier:
     fit(learner, lambda: learner.learn(epoch(), losses_of), on_epoch=on_epoch)
-    return cast(Classifier, learner.average)
+    return cast(Classifier, learner.average.module)
 
 
 def _collate(samples: list[Sample], widths: Widths, device: torch.device) -> tuple[Segments, Tensor]:

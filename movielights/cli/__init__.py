@@ -1,4 +1,4 @@
-"""The command line. Commands import what they need when they run, so that `--help` answers at once."""
+"""The command line. Its heavy imports are lazy, so that `--help` answers at once."""
 
 import io
 import os
@@ -18,7 +18,8 @@ app = typer.Typer(
 )
 for commands in (demo, building, learning, scoring, delivering, upkeep):
     app.add_typer(commands.app)
-app.add_typer(models.app, name="models")
+for parent in (app, tagging.app):
+    parent.add_typer(models.app, name="models")
 app.add_typer(tagging.app, name="tag")
 app.add_typer(benchmark.app, name="benchmark")
 

@@ -14,10 +14,12 @@ lazy from movielights.flows.build import build_movielights
 lazy from movielights.flows.relabel import relabel_movielights
 lazy from movielights.flows.serve import serve as serve_flows
 lazy from movielights.flows.server import check_server
-lazy from movielights.flows.update import BuildFailedError, BuildReport
+lazy from movielights.flows.update import BuildFailedError
 lazy from movielights.storage.store import Store
 lazy from movielights.tasks.catalogue.scan import take_catalogue
 lazy from movielights.tasks.plan.plan import Plan
+lazy from movielights.tasks.plan.steps import STEPS
+lazy from movielights.tasks.plan.update import BuildReport
 lazy from movielights.tasks.project import library_of, open_project
 lazy from movielights.tasks.upkeep.status import read_status
 
@@ -45,8 +47,8 @@ def build(
     """Bring the store up to date with a library, then train and evaluate."""
     options: dict[str, Any] = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
     if dry_run:
-        project = open_project(library, store, overlay, moved=moved, **options)
-        show_plan(Plan(project, take_catalogue(project), only))
+        project = open_project(library, Store(store), overlay, moved=moved, **options)
+        show_plan(Plan(project, take_catalogue(project), STEPS, only))
     else:
         run_build(library, store, overlay, only=only, train=train, moved=moved, yes=yes, **options)
 
@@ -72,7 +74,7 @@ def serve(
 ) -> None:
     """Serve the flows as Prefect deployments, and relabel on a schedule, until Ctrl-C."""
     options: dict[str, Any] = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
-    project = open_project(library, store, overlay, **options)
+    project = open_project(library, Store(store), overlay, **options)
     cron = project.settings.relabel_cron
 
     def announce(address: str, deployments: list[str]) -> None:
@@ -88,7 +90,7 @@ def serve(
 
 def run_build(library: Path, store: Path, overlay: Path | None, *, moved: bool = False, **options: Any) -> None:
     # A mistake in the paths or the settings is reported before the wait for Prefect.
-    project = open_project(library, store, overlay, moved=moved)
+    project = open_project(library, Store(store), overlay, moved=moved)
 
     paths = (project.library, project.store.path, project.overlay)
     _run_and_show(partial(build_movielights, *paths, moved=moved, **options), project.store)

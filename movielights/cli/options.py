@@ -13,9 +13,7 @@ Overlay = Annotated[
     Path | None,
     Option(envvar="MOVIELIGHTS_OVERLAY", help="A second folder for settings, trailers and annotations."),
 ]
-AudioEncoder = Annotated[
-    Literal["panns", "logmel"] | None, Option(help="By default the store's own, or panns for a new store.")
-]
+AudioEncoder = Annotated[str | None, Option(help="panns or logmel. By default the store's own, or else panns.")]
 Device = Annotated[str | None, Option(help="auto (the best present), cpu, cuda or cuda:N.")]
 Readers = Annotated[int | None, Option(min=1, help="The most videos to read at once. Lower it for a slow disk.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

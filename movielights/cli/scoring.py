@@ -12,7 +12,7 @@ lazy from movielights.storage.models import model_in_use
 lazy from movielights.storage.store import Store
 lazy from movielights.tasks.labelling.annotations import rescan
 lazy from movielights.tasks.learning.evaluation import evaluate as score
-lazy from movielights.tasks.learning.training import predictions_left
+lazy from movielights.tasks.learning.training import scores_left
 
 app = Typer()
 
@@ -22,7 +22,7 @@ def evaluate(store: StorePath = DEFAULT_STORE, device: Device = None, as_json: J
     """Score the model in use on test films that it has not seen, with any labels that people have just saved."""
     opened = Store.open(store)
     model, found = model_in_use(opened), rescan(opened)
-    if found.has_news or predictions_left(opened, model):
+    if found.has_news or scores_left(model):
         check_server()
         evaluation = evaluate_clc(opened.path, device)
     else:  # nothing to compute or write, so no run to wait for

@@ -10,9 +10,10 @@ from rich.console import Console
 from rich.table import Table
 
 from movielights.storage.wording import counted
-lazy from movielights.flows.update import BuildReport
+lazy from movielights.storage.models import ModelKind
 lazy from movielights.tasks.learning.evaluation import Evaluation, Score
 lazy from movielights.tasks.plan.plan import Plan
+lazy from movielights.tasks.plan.update import BuildReport
 lazy from movielights.tasks.upkeep.pruning import Prunable
 lazy from movielights.tasks.upkeep.status import Status
 
@@ -22,9 +23,8 @@ console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 def show_plan(plan: Plan) -> None:
     catalogue = plan.catalogue
-    steps = {name: getattr(plan, name)() for name in ("pictures", "sound", "matches", "scenes", "labels")}
     todo: dict[str, list[str]] = {}
-    for name, jobs in steps.items():
+    for name, jobs in plan.jobs.items():
         for job in jobs:
             todo.setdefault(job.entry.video_id, []).append(name)
 
@@ -33,7 +33,7 @@ def show_plan(plan: Plan) -> None:
         if entry.title != title:
             console.print((title := entry.title) or "inbox", style="bold")
         work = ", ".join(todo.get(entry.video_id, [])) or (
-            "nothing to do" if plan.is_chosen(entry) else "left out by --only"
+            "nothing to do" if entry.video_id in plan.chosen else "left out by --only"
         )
         annotated = f", with {entry.highlights.name}" if entry.highlights else ""
         console.print(f"  {entry.kind:<7} {entry.path.name}{annotated}: {work}")
@@ -44,7 +44,7 @@ def show_plan(plan: Plan) -> None:
         console.print(remark)
     films = len({entry.film_id for entry in catalogue.of_kind("movie")})
     console.print(f"\n{counted(films, 'film')}, {counted(len(catalogue.of_kind('trailer')), 'trailer')}.")
-    console.print(f"To do: {_work({name: len(jobs) for name, jobs in steps.items() if jobs}) or 'nothing'}.")
+    console.print(f"To do: {_work({name: len(jobs) for name, jobs in plan.jobs.items() if jobs}) or 'nothing'}.")
     for reason, count in plan.decoded_again().items():
         console.print(f"{counted(count, 'stored film')} would be decoded again for {reason}. That needs --yes.")
 
@@ -55,7 +55,7 @@ def show_build(report: BuildReport, status: Status) -> None:
         console.print(f"Done: {', '.join(filter(None, [_work(report.done), 'training' * report.trained]))}.")
     elif not report.changes:
         console.print("Nothing was recomputed.")
-    if report.pace and report.done.keys() & {"pictures", "sound"}:
+    if report.pace and report.done:
         console.print(f"The pace was set by {report.pace}.")
     show_status(status, most=5)
     if report.untrained_because:
@@ -104,9 +104,9 @@ def show_evaluation(evaluation: Evaluation, *, per_film: bool) -> None:
         console.print(f"\nThere is no score: {evaluation.no_score_because}.")
 
 
-def show_models(summaries: list[dict[str, Any]]) -> None:
+def show_models(summaries: list[dict[str, Any]], kind: ModelKind) -> None:
     if not summaries:
-        console.print("The store has no model yet. Run `movielights train`.")
+        console.print(f"The store has no {kind.name} yet. Run `{kind.command} train`.")
         return
     table = Table("model", "trained, UTC", "films", "epochs", "seed", "mAP", "", box=box.SIMPLE, pad_edge=False)
     for each in summaries:
@@ -115,7 +115,8 @@ def show_models(summaries: list[dict[str, Any]]) -> None:
         use = "pinned" if each["pinned"] else "in use" * each["in_use"]
         table.add_row(each["model_id"], each["trained"][:16].replace("T", " "), *counts, score, use)
     console.print(table)
-    console.print("mAP is on the validation films of each model's day. `movielights models compare` uses today's.")
+    if any(each["validation_map"] for each in summaries):
+        console.print("mAP is on the validation films of each model's day. `movielights models compare` uses today's.")
 
 
 def show_comparison(model_ids: list[str], scores: dict[str, list[float]]) -> None:

@@ -16,11 +16,11 @@ lazy from movielights.cli.show import console, show_reasons
 lazy from movielights.flows.server import check_server
 lazy from movielights.flows.tagging import TaggingFailedError, tag_segments
 lazy from movielights.storage.errors import MovieLightsError
-lazy from movielights.storage.models import StoredTagModel, tag_model_in_use
+lazy from movielights.storage.models import TAGS, StoredModel, model_in_use
 lazy from movielights.storage.store import Store
 lazy from movielights.tasks.learning.tags.films import read_tagged
-lazy from movielights.tasks.learning.tags.results import TagEvaluation, best_moments, evaluate_tags
-lazy from movielights.tasks.learning.tags.training import tags_left
+lazy from movielights.tasks.learning.tags.results import TagEvaluation, evaluate_tags, tag_peaks
+lazy from movielights.tasks.learning.training import scores_left
 lazy from movielights.tasks.project import project_of
 
 app = Typer(help="Find the segments that show each tag in tags.csv.", no_args_is_help=True, rich_markup_mode=None)
@@ -65,15 +65,15 @@ def predict(
     device: Device = None,
     as_json: Json = False,
 ) -> None:
-    """Bring the `tags` table up to date with the tag model in use, and list each tag's best moments."""
+    """Bring the `tags` table up to date with the tag model in use, and list each tag's best shots."""
     opened, _ = _with_every_film_tagged(store, device)
-    found = best_moments(opened, top)
+    found = tag_peaks(opened, top)
     if as_json:
-        print(json.dumps([moment.model_dump() for moments in found.values() for moment in moments], indent=2))
+        print(json.dumps([peak.model_dump() for peaks in found.values() for peak in peaks], indent=2))
         return
-    for tag, moments in found.items():
+    for tag, peaks in found.items():
         console.print(tag, style="bold")
-        for each in moments:
+        for each in peaks:
             start = timedelta(seconds=round(each.start_s))
             console.print(f"  {each.score:.2f}  {start}  {each.title}{', trained on' * each.in_training}")
     console.print(f"\nEvery segment's scores are in {opened.path / 'tags'}.")
@@ -89,24 +89,21 @@ def run_tagging(store: Path, device: str | None, seed: int | None = None, **opti
         report = tag_segments(opened.path, seed=seed, device=device, **options)
     except TaggingFailedError as failure:
         report = failure.report
-    made = "Trained tag model" if report.trained else "These films, tags and settings already gave tag model"
-    console.print(f"{made} {report.model.model_id}, which is now in use: {report.model.folder}")
-    console.print(f"Its tags: {', '.join(report.model.card['tags'])}.")
-    assert report.evaluation is not None
+    assert report is not None
+    console.print(f"{report.training.model.folder}\nIts tags: {', '.join(report.training.model.card['tags'])}.")
     _show_evaluation(report.evaluation, report.unlearnable)
     if report.evaluation.failed:
         raise Exit(1)
 
 
-def _with_every_film_tagged(store: Path, device: str | None) -> tuple[Store, StoredTagModel]:
+def _with_every_film_tagged(store: Path, device: str | None) -> tuple[Store, StoredModel]:
     opened = Store.open(store)
-    model = tag_model_in_use(opened)
-    if model.card["encoders"] != opened.manifest()["encoders"]:
+    if not (model := model_in_use(opened, TAGS)).fits(opened.manifest().encoders):
         raise MovieLightsError("The tag model was trained on other encoders' features. Run `movielights tag train`.")
-    if tags_left(opened, model):
+    if scores_left(model):
         check_server()
-        model = tag_segments(opened.path, train=False, device=device).model
-    return opened, model
+        tag_segments(opened.path, train=False, device=device)
+    return opened, model_in_use(opened, TAGS)
 
 
 def _show_evaluation(evaluation: TagEvaluation, unlearnable: dict[str, str] | None = None) -> None:

@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 from movielights.cli.options import DEFAULT_STORE, Json, StorePath
 lazy from movielights.cli.show import show_pruning, show_status
 lazy from movielights.storage.store import Store
+lazy from movielights.tasks.plan.steps import writing
 lazy from movielights.tasks.upkeep import pruning
 lazy from movielights.tasks.upkeep.status import read_status
 
@@ -34,7 +35,7 @@ def prune(
 ) -> None:
     """Remove videos' features from the store. People's labels stay."""
     opened = Store.open(store)
-    with opened.writing() if yes else nullcontext():
+    with writing(opened) if yes else nullcontext():
         videos = pruning.find_prunable(opened, titles or ())
         if yes:
             pruning.prune(opened, videos)

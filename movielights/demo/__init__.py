@@ -4,7 +4,6 @@ The highlights are the scenes that are on fire. As real trailers do, these miss 
 The tags are two kinds of weather. Only one training film gives times, and only for fog.
 """
 
-import shutil
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from movielights.demo.footage import RATE, Take, make_scene, pick_weather, title_card, with_weather, write_video
+from movielights.storage.atomic import staged
 from movielights.storage.errors import UsageError
 from movielights.tasks.settings import SETTINGS_FILE
 
@@ -40,17 +40,14 @@ def make_library(library: Path) -> None:
         if settings.is_file() and settings.read_text().startswith(_SETTINGS.splitlines()[0]):
             return
         raise UsageError(f"{library} is not the demo's own. Name another folder for the demo.")
-    unfinished = library.with_name(".unfinished-demo-library")
-    shutil.rmtree(unfinished, ignore_errors=True)
 
     def make(seed: int, title: str) -> None:
         tags, timed = FILMS[title]
-        make_film(unfinished / f"{title} (synthetic)", seed, annotated=seed < _ANNOTATED, tags=tags, timed=timed)
+        make_film(folder / f"{title} (synthetic)", seed, annotated=seed < _ANNOTATED, tags=tags, timed=timed)
 
-    with ThreadPoolExecutor(2) as pool:
+    with staged(library) as folder, ThreadPoolExecutor(2) as pool:
         list(pool.map(make, range(len(FILMS)), FILMS))
-    (unfinished / SETTINGS_FILE).write_text(_SETTINGS)
-    unfinished.rename(library)
+        (folder / SETTINGS_FILE).write_text(_SETTINGS)
 
 
 def make_film(

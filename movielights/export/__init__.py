@@ -10,14 +10,13 @@ from typing import Any
 from movielights.destination import check_destination
 from movielights.export.card import write_card
 from movielights.storage.errors import MovieLightsError, UsageError
-from movielights.storage.schemas import Table
 from movielights.storage.store import Store
-from movielights.tasks.learning.corpus import stored_movies
+from movielights.tasks.learning.corpus import usable_movies
 from movielights.tasks.progress import console, progress_bar
 
 #: Named one by one, so that a table that is added to the store is not shared by accident.
-_OF_MOVIES: tuple[Table, ...] = ("shots", "visual_features", "audio_features", "scenes", "labels")
-_FACTS = ("audio_encoder", "encoders", "synthetic")
+_OF_MOVIES = ("shots", "visual_features", "audio_features", "scenes", "labels")
+_FACTS = {"visual_encoder", "audio_encoder", "encoders", "synthetic"}
 
 
 def export(store: Store, out: Path) -> int:
@@ -45,8 +44,7 @@ def export(store: Store, out: Path) -> int:
 
 
 def _copy(store: Store, copy: Store) -> int:
-    manifest = store.manifest()
-    movies = {movie.video_id: movie for movie in stored_movies(store) if movie.encoders == manifest["encoders"]}
+    movies = {movie.video_id: movie for movie in usable_movies(store)}
     if not movies:
         raise MovieLightsError(f"{store.path} has no film with features to export. Run `movielights build` first.")
     trailers = [key for key in store.keys("matches") if store.movies_matched_by(key) & movies.keys()]
@@ -63,11 +61,11 @@ def _copy(store: Store, copy: Store) -> int:
                 rows = [_unnamed(row, annotators) for row in store.read("annotations", key).to_pylist()]
                 copy.write_rows("annotations", key, rows, {"video_id": key})
             advance(1)
-    copy.remember(library=None, overlay=None, **{name: manifest[name] for name in _FACTS})
+    copy.remember(**store.manifest().model_dump(include=_FACTS))
     return len(movies)
 
 
-def _copy_video(store: Store, copy: Store, key: str, tables: tuple[Table, ...]) -> None:
+def _copy_video(store: Store, copy: Store, key: str, tables: tuple[str, ...]) -> None:
     copy.write_rows(
         "videos", key, [row | {"path": key} for row in store.read("videos", key).to_pylist()], {"video_id": key}
     )
@@ -75,11 +73,10 @@ def _copy_video(store: Store, copy: Store, key: str, tables: tuple[Table, ...]) 
         _copy_file(store, copy, table, key)
 
 
-def _copy_file(store: Store, copy: Store, table: Table, key: str) -> None:
+def _copy_file(store: Store, copy: Store, table: str, key: str) -> None:
     """With its record of what it was made from, so that the same settings train the same model."""
     if store.has(table, key):
-        copy.file(table, key).parent.mkdir(exist_ok=True)
-        shutil.copyfile(store.file(table, key), copy.file(table, key))
+        copy.file(table, key).write_bytes(store.file(table, key).read_bytes())
 
 
 def _unnamed(row: dict[str, Any], annotators: dict[str, str]) -> dict[str, Any]:

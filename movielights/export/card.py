@@ -14,7 +14,7 @@ from movielights.tasks.upkeep.status import read_status
 
 def write_card(store: Store) -> None:
     tables = {
-        table: (sum(pq.read_metadata(store.file(table, key)).num_rows for key in keys), schema.names)
+        table: (sum(pq.read_metadata(store.file(table, key).open()).num_rows for key in keys), schema.names)
         for table, schema in SCHEMAS.items()
         if (keys := store.keys(table))
     }
@@ -22,7 +22,7 @@ def write_card(store: Store) -> None:
     card = Template(text, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True).render(
         status=read_status(store),
         statistics=table_one(store),
-        encoders=store.manifest()["encoders"],
+        encoders=store.manifest().encoders,
         tables=tables,
         annotated=len(store.keys("annotations")),
         version=version("movielights"),

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from movielights.clc_model.video import UNRATED
 from movielights.report.pictures import SHOTS_PER_CHUNK, Jpegs, match_jpegs, stored_jpegs
-from movielights.storage.models import StoredModel
+from movielights.storage.models import current_model
 from movielights.storage.store import Store
 from movielights.tasks.highlights.moments import Moment, Wanted, choose_moments
 from movielights.tasks.highlights.prediction import IngestedVideo, Prediction, stored_shots
@@ -37,8 +37,7 @@ class FilmPages:
         for trailer in filter(self.videos.__contains__, store.keys("matches")):
             for movie in store.movies_matched_by(trailer):
                 self._trailers[movie].append(trailer)
-        model_id = store.manifest().get("model_id")
-        self._seen = StoredModel(store, model_id).seen() if model_id else set()
+        self._model = current_model(store)
 
     def of_stored(self, key: str, skip_ending: float) -> tuple[Page, Jpegs]:
         shots, scores, moments = stored_shots(self._store, key), None, []
@@ -82,7 +81,7 @@ class FilmPages:
         quality = store.read("predictions", key)["label_quality"].to_numpy() if store.has("predictions", key) else None
         return {
             "role": self._roles.get(film_id),
-            "seen_by_model": bool(self._seen & {film_id, key}),
+            "seen_by_model": bool(self._model and self._model.has_seen(film_id)),
             "labels": _labels(trailer_labels(store, key)),
             "people": _labels(people_labels(store, key)),
             "quality": None if quality is None or np.isnan(quality).all() else _rounded(quality),

@@ -9,7 +9,7 @@ from movielights.report.film import FilmPages
 from movielights.storage.models import model_in_use
 from movielights.storage.store import Store
 from movielights.tasks.learning.evaluation import evaluate
-from movielights.tasks.learning.training import predictions_left
+from movielights.tasks.learning.training import scores_left
 from movielights.tasks.upkeep.statistics import table_one
 from movielights.tasks.upkeep.status import Status, read_status
 
@@ -21,7 +21,7 @@ def library_page(store: Store, pages: FilmPages) -> dict[str, Any]:
     no_score: str | None
     if not status.model_id:
         no_score = "There is no model yet. Run movielights train."
-    elif predictions_left(store, model := model_in_use(store)):
+    elif scores_left(model := model_in_use(store)):
         no_score = "The model has not scored every film yet. Run movielights evaluate, and make this report again."
     else:
         evaluation = evaluate(store, model)

@@ -1,8 +1,8 @@
 """Giving one `film_id`, and so one side of the split, to all the videos that hold one film."""
 
-import json
-from collections.abc import Iterable
 from dataclasses import replace
+
+from scipy.cluster.hierarchy import DisjointSet
 
 from movielights.storage.naming import folded
 from movielights.storage.schemas import ROLES
@@ -42,8 +42,7 @@ def unite_films(store: Store, catalogue: Catalogue) -> dict[str, str]:
 
 def _twins(store: Store, films: dict[str, str]) -> tuple[list[str], list[tuple[str, str]]]:
     """The videos that have been compared, oldest first, and the pairs of twins. Only new videos cost anything."""
-    file = store.path / TWINS_FILE
-    record = json.loads(file.read_bytes()) if file.exists() else {}
+    record = store.read_json(TWINS_FILE)
     compared, twins = (record["compared"], record["twins"]) if record.get("version") == _VERSION else ([], [])
     if new := {key for key in films.keys() - compared if _is_decoded(store, key)}:
         compared = [key for key in compared if key in films and _is_decoded(store, key)] + sorted(new)
@@ -53,21 +52,18 @@ def _twins(store: Store, films: dict[str, str]) -> tuple[list[str], list[tuple[s
 
 
 def record_twins(store: Store, compared: list[str], twins: list[tuple[str, str]]) -> None:
-    store.write_json(store.path / TWINS_FILE, {"version": _VERSION, "compared": compared, "twins": twins})
+    store.write_json(TWINS_FILE, {"version": _VERSION, "compared": compared, "twins": twins})
 
 
 def _is_decoded(store: Store, key: str) -> bool:
     return store.has("visual_features", key) and store.has("fingerprints", key)
 
 
-def _connected(links: Iterable[tuple[str, str]]) -> list[set[str]]:
-    groups: dict[str, set[str]] = {}
+def _connected(links: list[tuple[str, str]]) -> list[set[str]]:
+    groups = DisjointSet(each for link in links for each in link)
     for link in links:
-        smaller, larger = sorted((groups.setdefault(each, {each}) for each in link), key=len)
-        if smaller is not larger:
-            larger |= smaller
-            groups |= dict.fromkeys(smaller, larger)
-    return list({id(group): group for group in groups.values()}.values())
+        groups.merge(*link)
+    return groups.subsets()
 
 
 def _settle_role(store: Store, films: list[str]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from movielights.storage.store import Store
 from movielights.tasks.catalogue.identity import unite_films
 from movielights.tasks.catalogue.scan import Catalogue, Entry
-from movielights.tasks.ingest.features import place_of
+lazy from movielights.tasks.media.probe import Probe
 
 
 def register_videos(store: Store, catalogue: Catalogue) -> None:
@@ -13,11 +13,12 @@ def register_videos(store: Store, catalogue: Catalogue) -> None:
 
     Only a trailer that left a film still there loses its matches.
     """
+    catalogue.stored = store.videos()
     renamed = unite_films(store, catalogue)
     failed = tuple(str(path) for path in catalogue.failed)
     for key, row in catalogue.stored.items():
         if entry := catalogue.entries.get(key):
-            place = place_of(_with_found_film(store, entry, catalogue))
+            place = _place_of(_with_found_film(store, entry, catalogue))
         else:
             place = {"in_library": False, "film_id": renamed.get(row["film_id"], row["film_id"])}
             out_of_reach = row["path"].startswith(failed)
@@ -28,6 +29,25 @@ def register_videos(store: Store, catalogue: Catalogue) -> None:
         if row | place != row:
             row |= place
             store.write_rows("videos", key, [row], {"video_id": key})
+
+
+def write_video_row(store: Store, entry: Entry, video: Probe, duration_s: float) -> None:
+    row = _place_of(entry) | {
+        "video_id": entry.video_id,
+        "duration_s": duration_s,
+        "frame_rate": f"{video.frame_rate.numerator}/{video.frame_rate.denominator}",
+        "start_timecode": video.start_timecode,
+        "has_audio": video.sound is not None,
+        "audio_track": video.sound and video.sound.track,
+        "aspect_ratio": video.aspect_ratio,
+    }
+    store.write_rows("videos", entry.video_id, [row], {"video_id": entry.video_id})
+
+
+def _place_of(entry: Entry) -> dict[str, object]:
+    """The columns of `videos` that say where a video is, as opposed to what it holds."""
+    where = {"path": str(entry.path), "in_library": True}
+    return {"film_id": entry.film_id, "kind": entry.kind, "title": entry.title} | where
 
 
 def _with_found_film(store: Store, entry: Entry, catalogue: Catalogue) -> Entry:

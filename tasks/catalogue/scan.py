@@ -71,7 +71,7 @@ def take_catalogue(project: Project) -> Catalogue:
             f"There is no film in {project.library}, so nothing was changed. "
             "If the library is on another disk, check that it is mounted."
         )
-    stored = {row["video_id"]: row for row in project.store.read_all("videos").to_pylist()}
+    stored = project.store.videos()
     catalogue = Catalogue(stored, skipped=library.skipped, failed=library.unusable, reviews=library.reviews)
     _check_patterns(library, project.settings, catalogue)
     _apply_settings(library, project.settings)

@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 
 from movielights.storage.errors import MovieLightsError
 from movielights.tasks.encoders.compute import Compute, in_fitting_batches
+from movielights.tasks.encoders.protocol import Encoder
 from movielights.tasks.encoders.weights import CLIP_MODEL
 
 _CARD_PROMPTS = [
@@ -33,7 +34,7 @@ _FOOTAGE_PROMPTS = [
 ]
 
 
-class Clip:
+class Clip(Encoder):
     def __init__(self, weights: Path, compute: Compute) -> None:
         # The file is mapped and only the picture tower is copied out of it, which halves the time and the memory.
         with torch.device("meta"):
@@ -56,7 +57,7 @@ class Clip:
 
     def card_probability(self, embeddings: np.ndarray) -> np.ndarray:
         """Zero-shot, for each embedding: that it is of a title card, a logo or credits, and not of footage."""
-        odds = np.exp(100 * embeddings @ self._prompts.T, dtype=np.float64)
+        odds = np.exp(100 * embeddings @ self._prompts.T, dtype=np.float64)  # 100 is CLIP's learned logit scale
         return odds[:, : len(_CARD_PROMPTS)].sum(axis=1) / odds.sum(axis=1)
 
     @torch.inference_mode()

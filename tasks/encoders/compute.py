@@ -12,11 +12,6 @@ from movielights.clc_model.config import Config
 from movielights.storage.errors import UsageError
 
 
-def usable_cores() -> int:
-    """The cores that this process may use, which in a container can be fewer than the machine has."""
-    return int(cpu_count())
-
-
 def choose_devices(name: str) -> list[torch.device]:
     """The devices that a `device` setting stands for: "auto" and "cuda" mean every GPU."""
     gpus = [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
@@ -34,7 +29,7 @@ def training_on(device: str, config: Config) -> Iterator[str]:
     A narrow one gains little from more than one, and on a busy machine they mostly wait for each other.
     """
     before = torch.get_num_threads()
-    torch.set_num_threads(max(1, min(config.width // 128, usable_cores())))
+    torch.set_num_threads(max(1, min(config.width // 128, cpu_count())))
     try:
         yield str(choose_devices(device)[0])
     finally:
@@ -59,7 +54,7 @@ class Compute:
         self.device = device
         self.dtype: torch.dtype = best_precision(device) if precision == "auto" else getattr(torch, precision)
         self.on_gpu = device.type == "cuda"
-        self.threads = 2 if self.on_gpu else usable_cores()
+        self.threads = 2 if self.on_gpu else cpu_count()
         self._pool = ThreadPoolExecutor(self.threads, "network", torch.set_num_threads, (1,))
 
     def submit[Item, Result](self, work: Callable[[Item], Result], item: Item) -> Future[Result]:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import fft
 
+from movielights.tasks.encoders.protocol import Encoder
 from movielights.tasks.media.decode import SAMPLE_RATE
 
-_WINDOW, _HOP, _BANDS = 512, 160, 64
+_WINDOW, _HOP, _BANDS = 512, 160, 64  # as in Cnn14 at 16 kHz
 
 
-class LogMel:
+class LogMel(Encoder):
     """Per mel band, in dB: the mean level, its spread, its mean change in 10 ms, and its peak."""
 
     def __init__(self) -> None:
@@ -21,17 +22,17 @@ class LogMel:
         self._bands = np.array(triangles, np.float32).T
         self._taper = np.hanning(_WINDOW).astype(np.float32)
 
-    def describe(self, pieces: Sequence[np.ndarray]) -> np.ndarray:
+    def embed(self, pieces: Sequence[np.ndarray]) -> np.ndarray:
         return np.array([self._statistics(piece) for piece in pieces], np.float32)
 
-    def embed(self, means: np.ndarray, peaks: np.ndarray) -> np.ndarray:
-        level, square, change = np.split(means, 3, axis=1)
-        return np.hstack([level, np.sqrt(np.maximum(square - level**2, 0)), change, peaks[:, :_BANDS]])
+    def pool(self, means: np.ndarray, peaks: np.ndarray) -> np.ndarray:
+        level, square, change = np.split(means[:, : 3 * _BANDS], 3, axis=1)
+        return np.hstack([level, np.sqrt(np.maximum(square - level**2, 0)), change, peaks[:, 3 * _BANDS :]])
 
-    def _statistics(self, piece: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _statistics(self, piece: np.ndarray) -> np.ndarray:
         windows = np.lib.stride_tricks.sliding_window_view(np.pad(piece, _WINDOW // 2, "reflect"), _WINDOW)[::_HOP]
         # einsum, because a matrix product would wake a second pool of threads.
         power = np.einsum("tf,fb->tb", np.abs(fft.rfft(windows * self._taper)) ** 2, self._bands)
         level = 10 * np.log10(power + 1e-10)
         values = np.hstack([level, level**2, np.abs(np.diff(level, axis=0, prepend=level[:1]))])
-        return values.mean(axis=0), values.max(axis=0)
+        return np.append(values.mean(axis=0), level.max(axis=0))

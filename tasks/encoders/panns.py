@@ -15,9 +15,10 @@ from torch import Tensor
 from movielights.storage.errors import MovieLightsError
 from movielights.tasks.encoders.compute import Compute, in_fitting_batches
 from movielights.tasks.encoders.convolution import Conv3x3, batch_norm_as_affine, halve
+from movielights.tasks.encoders.protocol import Encoder
 
-_SHORTEST_SAMPLES = 4_960
-_VALUES_AT_ONCE = 3_000_000  # in one layer's output, on a processor
+_SHORTEST_SAMPLES = 4_960  # the fewest that survive the network's poolings
+_VALUES_AT_ONCE = 3_000_000  # of one layer's output on a processor, so that they stay in its cache
 
 
 def stock_cnn14() -> Any:
@@ -29,9 +30,7 @@ def stock_cnn14() -> Any:
         return importlib.import_module("panns_inference.models").Cnn14(16000, 512, 160, 64, 50, 8000, 527).eval()
 
 
-class Panns:
-    """An audio encoder: see `tasks.ingest.sound.AudioEncoder`."""
-
+class Panns(Encoder):
     def __init__(self, weights: Path, compute: Compute) -> None:
         network = stock_cnn14()
         try:
@@ -45,21 +44,22 @@ class Panns:
             for layer in (network.spectrogram_extractor, network.logmel_extractor, network.bn0, network.fc1)
         )
 
-    def describe(self, pieces: Sequence[np.ndarray]) -> np.ndarray:
-        """(pieces, 2, 2048): the mean and the maximum over time of the last block."""
-        return in_fitting_batches(self._describe, pieces).numpy()
+    def embed(self, pieces: Sequence[np.ndarray]) -> np.ndarray:
+        """(pieces, 4096): the mean and then the maximum over time of the last block."""
+        return in_fitting_batches(self._embed, pieces).numpy()
 
     @torch.inference_mode()
-    def embed(self, means: np.ndarray, peaks: np.ndarray) -> np.ndarray:
-        return self._project(torch.from_numpy(means + peaks).to(self._compute.device)).relu().cpu().numpy()
+    def pool(self, means: np.ndarray, peaks: np.ndarray) -> np.ndarray:
+        summed = np.split(means, 2, axis=1)[0] + np.split(peaks, 2, axis=1)[1]
+        return self._project(torch.from_numpy(summed).to(self._compute.device)).relu().cpu().numpy()
 
     @torch.inference_mode()
-    def _describe(self, pieces: Sequence[np.ndarray]) -> Tensor:
+    def _embed(self, pieces: Sequence[np.ndarray]) -> Tensor:
         maps = [self._log_mel(piece) for piece in pieces]
         for block in self._blocks[:-1]:
             maps = [halve(each[None])[0] for each in block(maps)]
         over_time = [each.float().mean(dim=1) for each in self._blocks[-1](maps)]
-        return torch.stack([torch.stack([each.mean(dim=0), each.amax(dim=0)]) for each in over_time]).cpu()
+        return torch.stack([torch.cat([each.mean(dim=0), each.amax(dim=0)]) for each in over_time]).cpu()
 
     def _log_mel(self, piece: np.ndarray) -> Tensor:
         """(time, 64, 1). A sound too short for the network is mirrored to the least length it takes."""

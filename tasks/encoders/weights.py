@@ -3,34 +3,33 @@
 import hashlib
 import pickle
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 lazy import pooch
 lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+from movielights.storage.atomic import staged
 from movielights.storage.errors import MovieLightsError, UsageError
-from movielights.tasks.settings import AudioEncoderName, Settings
+from movielights.tasks.settings import Settings
 lazy from movielights.tasks.encoders.checkpoint import convert
 
 CLIP_MODEL = "ViT-B-32-quickgelu"
 _CLIP_REPOSITORY, _CLIP_FILE = "timm/vit_base_patch32_clip_224.openai", "open_clip_model.safetensors"
 _CLIP_SHA256 = "e6d1bd7789aa45192b3bf90570a789b478bae1b74ebcce7eddd908e83a2b7c31"
+_NOT_A_CHECKPOINT = (pickle.UnpicklingError, EOFError, RuntimeError, LookupError, TypeError, AttributeError, ValueError)
 _WAYS_ON = (
     "Either set `panns_weights` to a copy of Cnn14_16k_mAP=0.438.pth (in movielights.toml, or as "
     "MOVIELIGHTS_PANNS_WEIGHTS), or choose `--audio-encoder logmel`, which needs no weights."
 )
 
 
-def visual_encoder_id(settings: Settings) -> str:
+def clip_id(settings: Settings) -> str:
     sha256 = _sha256(settings.clip_weights, "clip_weights") if settings.clip_weights else _CLIP_SHA256
     return f"clip-{CLIP_MODEL}@{sha256[:16]}"
 
 
-def audio_encoder_id(name: AudioEncoderName, settings: Settings) -> str:
-    if name == "logmel":
-        return "logmel@1"
-    path = settings.panns_weights
-    return f"panns-Cnn14-16k@{(_sha256(path, 'panns_weights') if path else settings.panns_sha256.lower())[:16]}"
+def panns_id(settings: Settings) -> str:
+    sha256 = _sha256(settings.panns_weights, "panns_weights") if settings.panns_weights else settings.panns_sha256
+    return f"panns-Cnn14-16k@{sha256.lower()[:16]}"
 
 
 def clip_weights(settings: Settings) -> Path:
@@ -52,24 +51,14 @@ def clip_weights(settings: Settings) -> Path:
 
 def panns_weights(settings: Settings) -> Path:
     """The checkpoint in the settings, or else the published one, converted once to safetensors."""
-    converted = Path(pooch.os_cache("movielights"), f"{audio_encoder_id('panns', settings)}.safetensors")
+    converted = Path(pooch.os_cache("movielights"), f"{panns_id(settings)}.safetensors")
     if not converted.exists():
         checkpoint = settings.panns_weights or _download_panns(settings)
-        converted.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=converted.parent) as folder:
-            try:
-                convert(checkpoint, staged := Path(folder, converted.name))
-            except (
-                pickle.UnpicklingError,
-                EOFError,
-                RuntimeError,
-                LookupError,
-                TypeError,
-                AttributeError,
-                ValueError,
-            ) as error:
-                raise MovieLightsError(f"{checkpoint} is not a checkpoint of Cnn14: {error}. {_WAYS_ON}") from error
-            staged.replace(converted)
+        try:
+            with staged(converted) as file:
+                convert(checkpoint, file)
+        except _NOT_A_CHECKPOINT as error:
+            raise MovieLightsError(f"{checkpoint} is not a checkpoint of Cnn14: {error}. {_WAYS_ON}") from error
     return converted
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from movielights.storage.errors import UsageError
 
-_COUNT, _MIN_CLIP_S, _MAX_CLIP_S = 10, 5.0, 20.0
+_COUNT, _MIN_CLIP_S, _MAX_CLIP_S = 10, 5.0, 20.0  # a reel of about a trailer's length
 _NEAR_THE_PEAK = 0.1  # of the range of the scores: a moment takes in the shots around it that score no worse than this
 _ROUNDING_S = 1e-6
 
@@ -26,7 +26,7 @@ class Moment:
 
 @dataclass(frozen=True)
 class Wanted:
-    """At most `count` moments, and `total_s` in all. `skip_ending` is the share of the footage to leave unspoilt."""
+    """At most `count` moments, and `total_s` in all. `skip_ending` is the share at the end to leave out."""
 
     count: float
     total_s: float
@@ -44,7 +44,7 @@ class Wanted:
         *,
         skip_ending: float,
     ) -> Wanted:
-        """Check a user's wishes. Those that are left out get defaults that suit the rest."""
+        """Check a user's options. Those that are left out get defaults that suit the rest."""
         for name, value in {"count": count, "total length": total_s, "greatest clip length": max_clip_s}.items():
             if value is not None and not value > 0:
                 raise UsageError(f"The {name} must be above 0, and it is {value:g}.")
@@ -120,11 +120,11 @@ class _Selection:
             and not self._taken[max(0, run.start - gap) : run.stop + gap].any()
         )
 
-    def add(self, run: range, gap: int, welcome: np.ndarray) -> None:
-        """Choose a run, having grown it for as long as a `welcome` neighbour fits, the better one first."""
+    def add(self, run: range, gap: int, allowed: np.ndarray) -> None:
+        """Choose a run, having grown it for as long as an `allowed` neighbour fits, the better one first."""
         while True:
             wider = {run.start - 1: range(run.start - 1, run.stop), run.stop: range(run.start, run.stop + 1)}
-            shots = [shot for shot in wider if 0 <= shot < len(welcome) and welcome[shot]]
+            shots = [shot for shot in wider if 0 <= shot < len(allowed) and allowed[shot]]
             if not (shots := [shot for shot in shots if self.fits(wider[shot], gap)]):
                 break
             run = wider[max(shots, key=self._scores.__getitem__)]

@@ -1,105 +1,76 @@
-"""Running the pictures and sound steps on video files, with networks that are loaded once per device."""
+"""Decoding video files and running the networks on them."""
 
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
-from pathlib import Path
-from typing import Any, Literal
+from typing import cast
 
 import numpy as np
+from joblib import cpu_count
 
 from movielights.storage.errors import BadFileError
+from movielights.tasks.encoders import registry
 from movielights.tasks.encoders.clip import Clip
-from movielights.tasks.encoders.compute import Compute, choose_devices, usable_cores
-from movielights.tasks.encoders.logmel import LogMel
-from movielights.tasks.encoders.panns import Panns
+from movielights.tasks.encoders.compute import Compute, choose_devices
 from movielights.tasks.encoders.transnet import TransNet
-from movielights.tasks.encoders.weights import audio_encoder_id, clip_weights, panns_weights, visual_encoder_id
-from movielights.tasks.ingest.pictures import Pictures, analyse_pictures
-from movielights.tasks.ingest.sound import AudioEncoder, ShotSounds, embed_sound
+from movielights.tasks.ingest.pictures import Pictures, describe_shots, find_shots
+from movielights.tasks.ingest.shots import ShotCutter
+from movielights.tasks.ingest.sound import ShotSounds, embed_sound
 from movielights.tasks.media.decode import Frame, decode_picture
 from movielights.tasks.media.probe import Probe
-from movielights.tasks.settings import AudioEncoderName, Settings
+from movielights.tasks.progress import OnProgress, ignore
+from movielights.tasks.settings import Settings
 
-Pace = Literal["reading", "decoding", "the models"]
-OnProgress = Callable[[float], None]
-"""Is told the share of a video that is done."""
-
-_LEAST_SHARE_DECODED = 0.95
+_LEAST_SHARE_DECODED = 0.95  # headers overstate a little, as when the sound runs on past the picture
 _SLACK_S = 0.5  # so that a very short video is not refused over a frame or two
-
-
-# A process loads each network once per device. Weights are known by their hash as well as their path.
-_compute = cache(Compute)
-_transnet = cache(TransNet)
-
-
-@cache
-def _network(kind: type[Clip] | type[Panns], weights: Path, encoder_id: str, compute: Compute) -> Any:
-    return kind(weights, compute)
-
-
-class _Worker:
-    """The networks on one device."""
-
-    def __init__(self, compute: Compute) -> None:
-        self.compute = compute
-        self.videos_in_hand = 0
-        self.transnet: TransNet
-        self.clip: Clip
-        self.audio_encoder: AudioEncoder
+_compute, _transnet = cache(Compute), cache(TransNet)
 
 
 class Ingester:
-    """Any number of threads may use it at once. Each video goes to the device that has the fewest."""
+    """Loads its networks at once, so that missing weights stop a run before any decoding.
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._workers = [_Worker(_compute(device, settings.precision)) for device in choose_devices(settings.device)]
-        self._lock = threading.Lock()
+    Any number of threads may use it. Each video goes to the device that has the fewest.
+    """
+
+    def __init__(self, settings: Settings, *, sound_only: bool = False) -> None:
+        self._settings, self._lock = settings, threading.Lock()
+        self._load = Counter({_compute(device, settings.precision): 0 for device in choose_devices(settings.device)})
+        self._audio = {on: registry.load(registry.chosen(settings, "audio"), settings, on) for on in self._load}
+        visual, clip = registry.chosen(settings, "visual"), registry.ENCODERS["clip"]
+        self._visual = {
+            on: (_transnet(on), registry.load(visual, settings, on), registry.load(clip, settings, on))
+            for on in (() if sound_only else self._load)
+        }
         self._working_s = self._waiting_s = 0.0
         self._decoders_started_s = _children_cpu_s()
         #: How many videos to work on at once. One decoder keeps about three cores busy.
-        self.readers = settings.readers or min(16, max(2, 2 * len(self._workers), usable_cores() // 3))
-
-    def load_picture_networks(self) -> None:
-        weights, encoder_id = clip_weights(self._settings), visual_encoder_id(self._settings)
-        for worker in self._workers:
-            worker.transnet = _transnet(worker.compute)
-            worker.clip = _network(Clip, weights, encoder_id, worker.compute)
-
-    def load_audio_encoder(self, name: AudioEncoderName) -> None:
-        weights = panns_weights(self._settings) if name == "panns" else None
-        encoder_id = audio_encoder_id(name, self._settings)
-        for worker in self._workers:
-            worker.audio_encoder = _network(Panns, weights, encoder_id, worker.compute) if weights else LogMel()
+        self.readers = settings.readers or min(16, max(2, 2 * len(self._load), cpu_count() // 3))
 
     def pictures(
         self,
         video: Probe,
+        edges_s: np.ndarray | None = None,
         *,
         dense: bool = False,
         accept_short: bool = False,
-        on_progress: OnProgress = lambda _: None,
+        on_progress: OnProgress = ignore,
     ) -> Pictures:
+        """Given `edges_s`, those are the shots, and there are no fingerprints."""
         lost_s: list[float] = []
-        with (
-            self._worker() as worker,
-            closing(decode_picture(video, worker.compute.device.index, lost_s.append)) as frames,
-        ):
-            pictures = analyse_pictures(
-                self._timed(frames),
-                worker.transnet,
-                worker.clip,
-                worker.compute,
-                frame_duration_s=float(1 / video.frame_rate),
-                threshold=self._settings.shot_threshold,
-                dense=dense,
-                on_progress=lambda done_s: on_progress(done_s / (video.stated_duration_s or np.inf)),
-            )
+        blocks: list[tuple[np.ndarray, bytes]] = []
+        with self._device() as compute, closing(decode_picture(video, compute.device.index, lost_s.append)) as decoded:
+            transnet, encoder, clip = self._visual[compute]
+            frames = self._timed(decoded, lambda done_s: on_progress(done_s / (video.stated_duration_s or np.inf)))
+            if edges_s is None:
+                frame_s, threshold = float(1 / video.frame_rate), self._settings.shot_threshold
+                shots = find_shots(frames, transnet, compute, blocks, frame_s=frame_s, threshold=threshold, dense=dense)
+            else:
+                shots = ShotCutter().cut_at(edges_s[1:].tolist(), frames)
+            pictures = Pictures(describe_shots(shots, encoder, cast(Clip, clip), compute), blocks)
         decoded_s, stated_s = pictures.shots[-1].end_s - sum(lost_s), video.stated_duration_s or 0
         if decoded_s < _LEAST_SHARE_DECODED * stated_s - _SLACK_S and not accept_short:
             raise BadFileError(
@@ -108,39 +79,34 @@ class Ingester:
             )
         return pictures
 
-    def sound(self, video: Probe, edges_s: np.ndarray, on_progress: OnProgress = lambda _: None) -> ShotSounds:
-        with self._worker() as worker:
-            return embed_sound(
-                video,
-                edges_s,
-                worker.audio_encoder,
-                worker.compute,
-                lambda done_s: on_progress(done_s / edges_s[-1]),
-            )
+    def sound(self, video: Probe, edges_s: np.ndarray, on_progress: OnProgress = ignore) -> ShotSounds:
+        with self._device() as compute:
+            return embed_sound(video, edges_s, self._audio[compute], compute, on_progress)
 
-    def pace(self) -> Pace:
+    def pace(self) -> str:
         """What held the work up most. A decoder that is waited for but uses no processor is reading."""
         if self._waiting_s < self._working_s / 2:
             return "the models"
         return "reading" if _children_cpu_s() - self._decoders_started_s < self._waiting_s / 4 else "decoding"
 
     @contextmanager
-    def _worker(self) -> Iterator[_Worker]:
+    def _device(self) -> Iterator[Compute]:
         with self._lock:
-            worker = min(self._workers, key=lambda each: each.videos_in_hand)
-            worker.videos_in_hand += 1
+            self._load[compute := min(self._load, key=self._load.__getitem__)] += 1
         started = time.perf_counter()
         try:
-            yield worker
+            yield compute
         finally:
             with self._lock:
-                worker.videos_in_hand -= 1
+                self._load[compute] -= 1
                 self._working_s += time.perf_counter() - started
 
-    def _timed(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+    def _timed(self, frames: Iterator[Frame], on_preview: OnProgress) -> Iterator[Frame]:
         waiting_s, asked = 0.0, time.perf_counter()
         for frame in frames:
             waiting_s += time.perf_counter() - asked
+            if frame.is_preview:
+                on_preview(frame.time_s)
             yield frame
             asked = time.perf_counter()
         with self._lock:

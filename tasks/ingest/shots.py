@@ -8,9 +8,10 @@ import numpy as np
 
 from movielights.tasks.media.decode import Frame
 
-_CHUNK = 512
-_CONTEXT = 24
-_LONGEST_TRANSITION = 100
+# In frames.
+_CHUNK = 512  # long enough that the context adds under a tenth to the work
+_CONTEXT = 24  # the most that TransNetV2 is shown on either side of a frame
+_LONGEST_TRANSITION = 100  # TransNetV2's own window. It bounds the previews that are held.
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,16 @@ class ShotCutter:
                     yield self.close(cut_s)
         self._keep_until(self._transition_s[0] if self._transition_s else times_s[-1])
 
+    def cut_at(self, ends_s: Iterable[float], frames: Iterable[Frame]) -> Iterator[Shot]:
+        """Instead of `feed`, for a video whose shots are known."""
+        ends = deque(ends_s)
+        for preview in (frame for frame in frames if frame.is_preview):
+            self._waiting.append(preview)
+            while len(ends) > 1 and ends[0] <= preview.time_s:
+                yield self.close(ends.popleft())
+            self._keep_until(preview.time_s)
+        yield from map(self.close, ends)
+
     def close(self, end_s: float) -> Shot:
         """End the shot that is going on."""
         self._keep_until(end_s)
@@ -85,7 +96,7 @@ class ShotCutter:
         return shot
 
     def _keep_until(self, end_s: float) -> None:
-        """A preview stands for the middles within a tenth of its distance from the shot's start."""
+        """Keep the previews that could be nearest the middle, spaced by a tenth of the shot's length so far."""
         while self._waiting and self._waiting[0].time_s < end_s:
             preview = self._waiting.popleft()
             self._last = [preview]

@@ -1,31 +1,22 @@
 """The sound step: an embedding of each shot's sound, from one streaming decode."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol
 
 import numpy as np
 
 from movielights.tasks.encoders.compute import Compute
+from movielights.tasks.encoders.protocol import Encoder
 from movielights.tasks.media.decode import SAMPLE_RATE, decode_sound
 from movielights.tasks.media.probe import Probe
+from movielights.tasks.progress import OnProgress, ignore
 
 _PIECE_SAMPLES = 60 * 5_120  # 19.2 s, and a whole number of Cnn14's output steps
-_BATCH_S, _GPU_BATCH_S = 60, 600
+_BATCH_S, _GPU_BATCH_S = 60, 600  # enough sound to fill a core's or a GPU's matrix products
 
 Piece = tuple[int, np.ndarray]
 """A shot's number, and some of its samples."""
-
-
-class AudioEncoder(Protocol):
-    """Works in two steps, so that a long shot can be heard in pieces and still be pooled as a whole."""
-
-    def describe(self, pieces: Sequence[np.ndarray]) -> np.ndarray:
-        """(pieces, 2, width): the mean and the maximum over time of each piece's features."""
-
-    def embed(self, means: np.ndarray, peaks: np.ndarray) -> np.ndarray:
-        """(shots, embedding width), from the mean and the maximum over each whole shot."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +30,9 @@ class ShotSounds:
 def embed_sound(
     video: Probe,
     edges_s: np.ndarray,
-    encoder: AudioEncoder,
+    encoder: Encoder,
     compute: Compute,
-    on_progress: Callable[[float], None] = lambda done_s: None,
+    on_progress: OnProgress = ignore,
 ) -> ShotSounds:
     """Embed the shots between `edges_s`. A shot that is mostly outside the sound track has no sound."""
     shots = len(edges_s) - 1
@@ -49,25 +40,25 @@ def embed_sound(
     if video.sound is None:
         return result
 
-    def describe(batch: list[Piece]) -> tuple[list[Piece], np.ndarray]:
-        return batch, encoder.describe([samples for _, samples in batch])
+    def embed(batch: list[Piece]) -> tuple[list[Piece], np.ndarray]:
+        return batch, encoder.embed([samples for _, samples in batch])
 
     edges = np.round((edges_s - video.sound.starts_at_s) * SAMPLE_RATE).astype(int)
     pieces = _pieces(decode_sound(video, video.sound), edges)
     heard, energy = np.zeros(shots), np.zeros(shots)
     sums: dict[int, np.ndarray] = {}
     peaks: dict[int, np.ndarray] = {}
-    for batch, descriptions in compute.map(describe, _batches(pieces, _GPU_BATCH_S if compute.on_gpu else _BATCH_S)):
-        for (shot, samples), (mean, peak) in zip(batch, descriptions, strict=True):
+    for batch, embedded in compute.map(embed, _batches(pieces, _GPU_BATCH_S if compute.on_gpu else _BATCH_S)):
+        for (shot, samples), piece in zip(batch, embedded, strict=True):
             heard[shot] += len(samples)
             energy[shot] += np.square(samples).sum()
-            sums[shot] = sums.get(shot, 0) + mean * len(samples)
-            peaks[shot] = np.maximum(peaks.get(shot, peak), peak)
-        on_progress(edges_s[batch[-1][0]])
+            sums[shot] = sums.get(shot, 0) + piece * len(samples)
+            peaks[shot] = np.maximum(peaks.get(shot, piece), piece)
+        on_progress(edges_s[batch[-1][0]] / edges_s[-1])
 
     if sounding := [shot for shot in sums if 2 * heard[shot] >= edges[shot + 1] - edges[shot]]:
         means = np.array([sums[shot] / heard[shot] for shot in sounding], np.float32)
-        embeddings = encoder.embed(means, np.array([peaks[shot] for shot in sounding]))
+        embeddings = encoder.pool(means, np.array([peaks[shot] for shot in sounding]))
         for shot, embedding in zip(sounding, embeddings, strict=True):
             result.embeddings[shot] = embedding
             result.loudness_db[shot] = 10 * np.log10(energy[shot] / heard[shot] + 1e-10)
@@ -75,7 +66,7 @@ def embed_sound(
 
 
 def _pieces(blocks: Iterator[np.ndarray], edges: np.ndarray) -> Iterator[Piece]:
-    """Cut a stream of samples at `edges`, and within long shots. A piece is never much the shortest."""
+    """Cut a stream of samples at `edges`, and within long shots. A shot's last piece takes in any short remainder."""
     held, held_from = np.empty(0, np.float32), 0
     for shot, (first, last) in enumerate(pairwise(edges)):
         starts = range(first, max(first + 1, last - _PIECE_SAMPLES // 4), _PIECE_SAMPLES)

@@ -15,12 +15,12 @@ Network = Callable[[np.ndarray], np.ndarray]
 
 # Change is the mean difference between two frames, in units of their contrast.
 _JUMP, _JUMP_RATIO = 0.2, 1.5  # the least change in one frame, and its ratio to the changes around it
-_PLAIN, _PLAIN_RATIO, _PLAIN_CORRELATION = 0.8, 4.0, 0.5
-_FAST, _FAST_SPAN = 0.7, 16
-_TIME_LAPSE, _HINT = 4, 0.05
-_CLOSE = (0.2, 0.7)
-_CONTEXTS = (8, 24)
-_WINDOW = 128
+_PLAIN, _PLAIN_RATIO, _PLAIN_CORRELATION = 0.8, 4.0, 0.5  # a flash changes as much, but its frames still correlate
+_FAST, _FAST_SPAN = 0.7, 16  # a dissolve changes little from frame to frame, and much over this many
+_TIME_LAPSE, _HINT = 4, 0.05  # on every fourth frame, this probability still proposes 98% of transitions
+_CLOSE = (0.2, 0.7)  # the probabilities that more context could carry across the threshold
+_CONTEXTS = (8, 24)  # frames on either side: a cheap first look, and about the network's reach
+_WINDOW = 128  # frames at once, which bounds the network's memory
 
 
 def transition_probabilities(frames: np.ndarray, network: Network, own: slice = slice(None)) -> np.ndarray:

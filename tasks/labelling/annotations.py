@@ -40,7 +40,7 @@ def register_annotations(store: Store, catalogue: Catalogue) -> None:
 
 def rescan(store: Store) -> Rescan:
     """Nothing is written. The library's other news, such as new films, is left to the next build."""
-    if not store.manifest().get("library"):
+    if not store.manifest().library:
         return Rescan()
     settings = settings_of(store)
     try:

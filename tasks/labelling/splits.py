@@ -10,8 +10,8 @@ from movielights.tasks.labelling.labels import trailer_labels
 from movielights.tasks.labelling.people import annotations_of
 from movielights.tasks.settings import Settings
 
-_SHARES: dict[Role, float] = {"test": 0.15, "validation": 0.1}
-_FEWEST_FOR_A_SCORE = 3
+_SHARES: dict[Role, float] = {"test": 0.15, "validation": 0.1}  # about those of the CLC paper
+_FEWEST_FOR_A_SCORE = 3  # one film for each role
 
 
 def assign_roles(settled: dict[str, Role], films: Iterable[str]) -> dict[str, Role]:
@@ -39,7 +39,7 @@ def new_roles(store: Store, catalogue: Catalogue, settings: Settings) -> dict[st
     Where one film's titles ask for different roles, it gets the one that is furthest from training. A film that is
     new to the splits and has corrected labels is a training film.
     """
-    stored = {row["film_id"]: row["role"] for row in store.read_all("splits").to_pylist()}
+    stored = store.roles()
     unread = {key for path, keys in catalogue.reviews.items() if path in catalogue.failed for key in keys}
     corrected: dict[str, Role] = {}
     asked: dict[str, list[Role]] = defaultdict(list)

@@ -1,16 +1,18 @@
 """The store's movies as arrays for the models, read only when asked for."""
 
+import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import overload
 
 import numpy as np
 
 from movielights.clc_model.video import UNRATED, Video
 from movielights.storage.annotations import Purpose
+from movielights.storage.models import StoredModel
 from movielights.storage.schemas import Role
 from movielights.storage.shots import shot_embeddings
-from movielights.storage.store import Store, as_matrix, digest
+from movielights.storage.store import Recipe, Store, as_matrix, digest
 from movielights.tasks.labelling.labels import trailer_labels
 from movielights.tasks.labelling.people import people_labels
 from movielights.tasks.settings import names
@@ -27,16 +29,25 @@ class Movie:
     title: str
     role: Role | None
     encoders: dict[str, str]
+    #: A digest of what its features are made from.
+    features: str = field(repr=False)
 
 
 def stored_movies(store: Store) -> list[Movie]:
     """Those that the library still has, in order of title."""
-    roles = {row["film_id"]: row["role"] for row in store.read_all("splits").to_pylist()}
+    roles, visual, audio = store.roles(), store.recipes("visual_features"), store.recipes("audio_features")
     return [
-        Movie(row["video_id"], row["film_id"], row["title"], roles.get(row["film_id"]), encoders)
-        for row in store.read_all("videos").sort_by([("title", "ascending"), ("path", "ascending")]).to_pylist()
-        if row["kind"] == "movie" and row["in_library"] and (encoders := encoders_of(store, row["video_id"]))
+        # The recipe of the sound holds that of the shots, and a model's recipe names both encoders.
+        Movie(key, row["film_id"], row["title"], roles.get(row["film_id"]), encoders, digest(audio[key]))
+        for key, row in store.videos().items()
+        if row["kind"] == "movie" and row["in_library"] and (encoders := encoders_of(visual.get(key), audio.get(key)))
     ]
+
+
+def usable_movies(store: Store) -> list[Movie]:
+    """Those whose features are from the store's present encoders."""
+    encoders = store.manifest().encoders
+    return [movie for movie in stored_movies(store) if movie.encoders == encoders]
 
 
 def movies_named(store: Store, pattern: str) -> list[str]:
@@ -45,14 +56,20 @@ def movies_named(store: Store, pattern: str) -> list[str]:
     return [each.video_id for each in movies if pattern == each.video_id or names(pattern, title=each.title)]
 
 
-def encoders_of(store: Store, key: str) -> dict[str, str] | None:
-    visual, audio = store.recipe("visual_features", key), store.recipe("audio_features", key)
+def encoders_of(visual: Recipe | None, audio: Recipe | None) -> dict[str, str] | None:
+    """From the recipes of a video's features."""
     return {"visual": visual["encoder"], "audio": audio["encoder"]} if visual and audio else None
 
 
-def features_digest(store: Store, key: str) -> str:
-    """The recipe of the sound includes that of the pictures."""
-    return digest(store.recipe("audio_features", key))
+def why_not_scored(model: StoredModel, movie: Movie) -> str | None:
+    """The reason, if any, why a test film cannot count towards a model's score."""
+    if model.has_seen(movie.film_id):
+        return f"the model was trained or selected on it; `{model.kind.command} train` makes one that was not"
+    return None if model.fits(movie.encoders) else "its features are from other encoders than the model's"
+
+
+def labels_digest(labels: np.ndarray | None) -> str | None:
+    return None if labels is None else hashlib.sha256(labels.tobytes()).hexdigest()[:16]
 
 
 def best_labels(store: Store, key: str, purpose: Purpose | None = None) -> np.ndarray | None:

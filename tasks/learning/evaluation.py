@@ -10,16 +10,15 @@ from pydantic import BaseModel
 
 from movielights.clc_model.metrics import average_precision, bootstrap_interval, chance_average_precision
 from movielights.clc_model.video import UNRATED
-from movielights.storage.models import StoredModel, model_in_use
+from movielights.storage.models import StoredModel
 from movielights.storage.shots import scene_of_shots, shot_edges_s
 from movielights.storage.store import Store
 from movielights.tasks.labelling.labels import trailer_labels
 from movielights.tasks.labelling.people import agreements, annotations_of, people_labels
-from movielights.tasks.learning.corpus import LabelsOf, Movie, stored_movies
-from movielights.tasks.learning.training import predictions_left
+from movielights.tasks.learning.corpus import LabelsOf, Movie, stored_movies, why_not_scored
 
-_TOP_MOMENTS = 10
-_CUT_RATE_WINDOW_S = 30.0
+_TOP_MOMENTS = 10  # as many as `predict` gives by default
+_CUT_RATE_WINDOW_S = 30.0  # about a scene
 
 
 class Figures(BaseModel):
@@ -73,17 +72,13 @@ class _ScoredShots:
 
 def evaluate(store: Store, model: StoredModel, set_aside: Mapping[Path, str] | None = None) -> Evaluation:
     """Score the model's stored predictions."""
-    card, seen, movies = model.card, model.seen(), stored_movies(store)
+    movies = stored_movies(store)
     tests = [movie for movie in movies if movie.role == "test"]
     films: dict[str, list[Movie]] = {}
     left_out = {}
     for movie in tests:
-        if seen & {movie.film_id, movie.video_id}:
-            left_out[movie.title] = (
-                "the model was trained or selected on it; `movielights train` makes one that was not"
-            )
-        elif movie.encoders != card["encoders"]:
-            left_out[movie.title] = "its features are from other encoders than the model's"
+        if reason := why_not_scored(model, movie):
+            left_out[movie.title] = reason
         elif store.has("scenes", movie.video_id):
             films.setdefault(movie.film_id, []).append(movie)
 
@@ -107,21 +102,13 @@ def evaluate(store: Store, model: StoredModel, set_aside: Mapping[Path, str] | N
         left_out=left_out,
         set_aside={str(path): cause for path, cause in (set_aside or {}).items()},
         no_score_because=None if scored else reason,
-        synthetic=store.manifest().get("synthetic", False),
+        synthetic=store.manifest().synthetic,
     )
 
 
 def can_be_ranked(labels: Iterable[np.ndarray]) -> bool:
     """Whether a film's videos have both classes. With only highlights, any order would score 100."""
     return {0, 1} <= {label for each in labels for label in np.unique(each).tolist()}
-
-
-def standing_evaluation(store: Store) -> Evaluation | None:
-    """The stored evaluation of the model in use, if evaluating it again would compute and change nothing."""
-    if predictions_left(store, model := model_in_use(store)):
-        return None
-    evaluation = evaluate(store, model)
-    return evaluation if evaluation.model_dump(mode="json") == model.read("evaluation") else None
 
 
 def _score(store: Store, films: dict[str, list[Movie]], labels_of: LabelsOf) -> Score | None:

@@ -4,27 +4,32 @@ from collections.abc import Mapping
 from typing import Any
 
 from movielights.storage.footage import Footage
-from movielights.storage.store import Recipe, Store
+from movielights.storage.store import Recipe, Store, digest
 from movielights.tasks.matching.verdict import Verdict, match_shots, may_show, unmatched
-from movielights.tasks.plan.plan import Job, Plan
 
 Verdicts = dict[str, list[Verdict]]
 """A trailer's, by the `video_id` of each movie."""
 
-_FEWEST_SHOTS = 2
+_FEWEST_SHOTS = 2  # one shot in common may be a logo or stock footage
 _TOO_FEW = "the trailer matches fewer than two shots of this film"
 
 
-def store_matches(plan: Plan, job: Job) -> None:
-    store, key, recipe = plan.store, job.entry.video_id, job.recipe
-    trailer, gpu = Footage(store, key), _gpu_of(plan.project.settings.device)
+def store_matches(store: Store, key: str, recipe: Recipe, device: str) -> None:
+    """The recipe has the trailer's `movies`. For one in the inbox, it has the `films` to search instead."""
+    trailer, gpu = Footage(store, key), None if device == "cpu" else int(device.partition(":")[2] or 0)
+
+    def match(movies: Mapping[str, str]) -> Verdicts:
+        return _match_film(store, trailer, movies, recipe["vetoes_s"], gpu)
+
     verdicts: Mapping[Any, list[Verdict]]
-    if not recipe["searching"]:
-        verdicts = _match_film(store, trailer, recipe, gpu)
-    elif found := _find_film(plan, job, trailer, gpu):
-        recipe, verdicts = found
+    if "films" in recipe:
+        before = store.recipe("matches", key) or {}
+        tried = [(movies, match(movies)) for movies in _candidates(store, trailer, recipe, before)]
+        nothing: tuple[Mapping[str, str], Any] = ({}, {None: unmatched(trailer)})
+        movies, verdicts = max([nothing, *tried], key=lambda each: _shots_shown(each[1]))
+        recipe = recipe | {"movies": movies}
     else:
-        verdicts = {None: unmatched(trailer)}
+        verdicts = match(recipe["movies"])
     rows = [
         vars(verdict)
         | {"trailer_id": key, "trailer_shot": verdict.span.shot, "movie_id": movie_id}
@@ -35,15 +40,21 @@ def store_matches(plan: Plan, job: Job) -> None:
     store.write_rows("matches", key, rows, recipe)
 
 
-def _gpu_of(device: str) -> int | None:
-    """The GPU for Faiss to use if it finds it there."""
-    return None if device == "cpu" else int(device.partition(":")[2] or 0)
+def _candidates(store: Store, trailer: Footage, recipe: Recipe, before: Recipe) -> list[dict[str, str]]:
+    """The films that an inbox trailer may show, less those that lost its last search to a film that is still there."""
+    same_search = before | {"films": None, "movies": None} == recipe | {"films": None, "movies": None}
+    stands = same_search and before["movies"] in [{}, *recipe["films"]]
+    lost = {digest(film) for film in before["films"] if film != before["movies"]} if stands else set()
+    films = (film for film in recipe["films"] if digest(film) not in lost)
+    return [film for film in films if any(may_show(trailer, Footage(store, movie)) for movie in film)]
 
 
-def _match_film(store: Store, trailer: Footage, recipe: Recipe, gpu: int | None) -> Verdicts:
+def _match_film(
+    store: Store, trailer: Footage, movies: Mapping[str, str], vetoes_s: list[float | None], gpu: int | None
+) -> Verdicts:
     """Match the parts, versions or episodes of one film. The trailer must show two of its shots to count."""
-    verdicts = {movie: match_shots(trailer, Footage(store, movie), gpu) for movie in recipe["movies"]}
-    for at_s in recipe["vetoes_s"]:
+    verdicts = {movie: match_shots(trailer, Footage(store, movie), gpu) for movie in sorted(movies)}
+    for at_s in vetoes_s:
         verdicts = _reject(verdicts, "vetoed in the settings", at_s)
     return verdicts if _shots_shown(verdicts) >= _FEWEST_SHOTS else _reject(verdicts, _TOO_FEW)
 
@@ -66,14 +77,3 @@ def _shots_shown(verdicts: Verdicts) -> int:
         shown |= {(movie, shot) for verdict in new for shot in verdict.movie_shots}
         counted |= {verdict.span.shot for verdict in new}
     return len(shown)
-
-
-def _find_film(plan: Plan, job: Job, trailer: Footage, gpu: int | None) -> tuple[Recipe, Verdicts] | None:
-    """The match with the film of which an inbox trailer shows most, among those that it has not been tried against."""
-    store, before = plan.store, plan.store.recipe("matches", job.entry.video_id) or {}
-    same_search = before | {"movies": None} == job.recipe | {"movies": None}
-    untried = dict(job.recipe["movies"].items() - (before["movies"].items() if same_search else set()))
-    films = {plan.catalogue.entries[movie].film_id for movie in untried if may_show(trailer, Footage(store, movie))}
-    recipes = [plan.match_recipe(job.entry, plan.movies_of(film)) for film in sorted(filter(None, films))]
-    tried = [(recipe, _match_film(store, trailer, recipe, gpu)) for recipe in recipes]
-    return max((each for each in tried if _shots_shown(each[1])), key=lambda each: _shots_shown(each[1]), default=None)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from movielights.storage.errors import UsageError
 from movielights.storage.journal import Labelled, note, read_journal
-from movielights.storage.schemas import SCHEMAS, Table
-from movielights.storage.store import Store, made_from
+from movielights.storage.store import Store
 from movielights.tasks.catalogue.scan import take_catalogue
+from movielights.tasks.plan.steps import STEPS
 from movielights.tasks.project import project_of
 from movielights.tasks.settings import names
 
-_MADE_FROM_SHOTS = made_from("shots")
-_OF_PEOPLE: list[Table] = [table for table in SCHEMAS if table not in {*_MADE_FROM_SHOTS, "videos", "splits"}]
+_OF_PEOPLE = ("annotations", "tag_splits")
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def find_prunable(store: Store, titles: Sequence[str] = ()) -> list[Prunable]:
     for row in rows:
         key = row["video_id"]
         if any(names(title, title=row["title"]) for title in titles) or key in gone:
-            size = sum(store.file(table, key).stat().st_size for table in _MADE_FROM_SHOTS if store.has(table, key))
+            size = sum(store.file(table, key).info().size or 0 for step in STEPS for table in step.writes)
             of_people = any(store.has(table, key) for table in _OF_PEOPLE)
             if size or not of_people:
                 found.append(Prunable(key, row["path"], row["in_library"], size, of_people))

@@ -1,8 +1,6 @@
 """What a store holds, in figures."""
 
 from collections import Counter
-from pathlib import Path
-from typing import Any
 
 import pyarrow.compute as pc
 from pydantic import BaseModel
@@ -40,7 +38,7 @@ class Status(BaseModel):
 
 
 def read_status(store: Store) -> Status:
-    manifest, rows = store.manifest(), store.read_all("videos").to_pylist()
+    manifest, rows = store.manifest(), store.videos().values()
     movies, trailers = (
         [row for row in rows if row["in_library"] and row["kind"] == kind] for kind in ("movie", "trailer")
     )
@@ -55,7 +53,8 @@ def read_status(store: Store) -> Status:
     )
     journal = read_journal(store)
     known = {row["path"] for row in rows if row["in_library"]}.union(journal.failed, journal.waiting, journal.skipped)
-    arrivals = {path: _NEW for path in _paths_in_library(manifest) if path not in known}
+    paths = map(str, scan(manifest.library, manifest.overlay).videos() if manifest.library else [])
+    arrivals = {path: _NEW for path in paths if path not in known}
     attention = {}
     for row in trailers:
         if shots[row["video_id"]] and not matched[row["video_id"]]:
@@ -73,9 +72,9 @@ def read_status(store: Store) -> Status:
     }
     return Status(
         store=str(store.path),
-        library=manifest["library"],
-        audio_encoder=manifest["audio_encoder"],
-        synthetic=manifest.get("synthetic", False),
+        library=str(manifest.library) if manifest.library else None,
+        audio_encoder=manifest.audio_encoder,
+        synthetic=manifest.synthetic,
         films=len(films),
         movies=len(movies),
         hours=sum(row["duration_s"] for row in movies) / 3600,
@@ -84,19 +83,11 @@ def read_status(store: Store) -> Status:
         trailer_shots=sum(shots[row["video_id"]] for row in trailers),
         matched_trailer_shots=sum(matched[row["video_id"]] for row in trailers),
         positive_share=sum(each.sum() for each in labels.values()) / sum(map(len, labels.values())) if labels else None,
-        splits=Counter(row["role"] for row in store.read_all("splits").to_pylist() if row["film_id"] in films),
-        model_id=manifest.get("model_id"),
+        splits=Counter(role for film, role in store.roles().items() if film in films),
+        model_id=manifest.model_id,
         last_good_run=journal.last_good_run,
         stopped_by=journal.stopped_by,
         waiting=journal.waiting | arrivals,
         failed=journal.failed,
         attention=attention,
     )
-
-
-def _paths_in_library(manifest: dict[str, Any]) -> list[str]:
-    """From the folders alone: no video is opened."""
-    if not manifest["library"]:
-        return []
-    library = scan(Path(manifest["library"]), Path(manifest["overlay"]) if manifest["overlay"] else None)
-    return [str(path) for path in library.videos()]

@@ -20,7 +20,7 @@ def test_the_second_head_takes_up_what_the_noisy_labels_get_wrong(film, tmp_path
 
     before = detector.score(test[0])
     detector.network.joint.head.residual.weight.fill_(9)
-    detector.save(tmp_path / "model")
+    (tmp_path / "model").write_bytes(detector.to_bytes())
     assert np.array_equal(Detector.load(tmp_path / "model").score(test[0]), before)
 
 

@@ -57,7 +57,7 @@ def test_scores_are_probabilities_that_ignore_the_labels(detector, film, shots):
 
 
 def test_a_saved_detector_scores_the_same(detector, films, tmp_path):
-    detector.save(tmp_path / "model")
+    (tmp_path / "model").write_bytes(detector.to_bytes())
     loaded = Detector.load(tmp_path / "model")
     assert loaded.config == detector.config
     assert np.array_equal(loaded.score(films[0]), detector.score(films[0]))
@@ -148,5 +148,5 @@ def test_a_checkpoint_of_something_else_is_not_resumed(films, tmp_path, change):
 def test_cuda_trains_a_model_that_scores_alike_on_a_cpu(films, film, tmp_path):
     detector = train(films, [], PRESETS["default"], device="cuda").detector
     assert mean_average_precision(detector, [film(seed) for seed in range(10, 16)]) > 0.85
-    detector.save(tmp_path / "model")
+    (tmp_path / "model").write_bytes(detector.to_bytes())
     assert np.allclose(Detector.load(tmp_path / "model").score(film(9)), detector.score(film(9)), atol=0.01)

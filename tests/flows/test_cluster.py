@@ -1,13 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
-from helpers import Site, decoders_of, free_port, wait_for
+from helpers import Site, decoders_of, free_port, wait_for, write_own_modules
 
 from benchmarks.faults import differences
 
 
 def test_two_workers_of_which_one_is_killed_mid_film_give_the_same_store(built, stack, tmp_path):
     """A third worker has no GPU, and so is given nothing. The others only claim to have one."""
+    write_own_modules(stack.folder)  # which is where the workers run
     stack.start("dask-scheduler")
     workers = []
     for resources in ("GPU=1", "GPU=1", "none=1"):

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import psutil
 import pytest
@@ -15,12 +14,13 @@ from prefect.settings import PREFECT_API_URL
 
 from benchmarks.faults import broken_joins, differences, kill_at_random
 from benchmarks.harness import ffmpeg
-from movielights.flows import stages
 from movielights.flows.relabel import relabel_movielights
 from movielights.flows.update import BuildFailedError
+from movielights.storage.location import Location
 from movielights.storage.store import Store
-from movielights.tasks.ingest.ingester import features
+from movielights.tasks.ingest import features
 from movielights.tasks.ingest.shots import ShotCutter
+from movielights.tasks.plan import steps
 
 
 @pytest.fixture
@@ -35,28 +35,35 @@ def small(built, tmp_path, monkeypatch):
     return site
 
 
-def test_a_build_that_is_redoing_shots_survives_sigkill(small):
-    outcomes = list(kill_at_random(small.library, small.store, small.store, 2, shot_threshold=0.49))
-    assert outcomes == ["killed: sound", "killed: sound", "finished: sound"]
-
-
-def test_every_join_is_true_after_every_change_to_a_file(small, monkeypatch):
-    """The film's shots are made to change: all after its first seconds are merged."""
-    found, shots = [], small.sql("select count(*) from labels")
+def merge_shots(monkeypatch):
+    """From now on, all the shots after a video's first seconds are taken for one."""
     feed = ShotCutter.feed
     monkeypatch.setattr(
         ShotCutter, "feed", lambda self, times, cuts, previews: feed(self, times, cuts & (times < 4), previews)
     )
-    for name in ("replace", "unlink"):
-        change = getattr(Path, name)
 
-        def checked(path, *arguments, change=change, **options):
-            result = change(path, *arguments, **options)
-            if small.store.path in path.parents:
-                found.append(broken_joins(small.store))
-            return result
 
-        monkeypatch.setattr(Path, name, checked)
+def test_a_build_that_is_redoing_shots_survives_sigkill(small, monkeypatch):
+    undisturbed = Store(shutil.copytree(small.store.path, small.folder / "before"))
+    merge_shots(monkeypatch)
+    small.update(yes=True, shot_threshold=0.6)
+    assert {"shots", "matches", "labels"} <= set(differences(small.store, undisturbed))
+    outcomes = list(kill_at_random(small.library, small.store, undisturbed, 2))
+    assert outcomes == ["killed: sound", "killed: sound", "finished: sound"]
+
+
+def test_every_join_is_true_after_every_change_to_a_file(small, monkeypatch):
+    found, shots = [], small.sql("select count(*) from labels")
+    merge_shots(monkeypatch)
+    for name in ("write_bytes", "remove"):
+        change = getattr(Location, name)
+
+        def checked(file, *arguments, change=change):
+            is_change = file.exists() or arguments
+            change(file, *arguments)
+            found.extend([broken_joins(small.store)] if is_change else [])
+
+        monkeypatch.setattr(Location, name, checked)
     small.set("shot_threshold = 0.6")
     small.build(yes=True, readers=1)
     assert small.sql("select count(*) from labels") != shots
@@ -65,7 +72,7 @@ def test_every_join_is_true_after_every_change_to_a_file(small, monkeypatch):
 
 
 def test_the_check_of_joins_sees_a_stale_file(small):
-    small.store.file("shots", small.store.keys("labels")[0]).unlink()
+    small.store.file("shots", small.store.keys("labels")[0]).remove()
     assert {"labels to shots", "matches to movies", "scenes to shots"} <= set(broken_joins(small.store))
 
 
@@ -115,11 +122,11 @@ def test_a_bad_file_is_tried_once_and_fails_only_one_run_of_a_schedule(small, mo
 
 
 def test_a_fault_of_our_own_in_one_video_spares_the_others(site, monkeypatch):
-    for key in site.store.keys("scenes"):
-        site.store.remove("scenes", key)
-    store_scenes = stages.store_scenes
+    site.remove("scenes")
+    store_scenes = steps.store_scenes
+    [(bad,)] = site.sql("select video_id from videos where title = 'B' and kind = 'movie'")
     monkeypatch.setattr(
-        stages, "store_scenes", lambda store, job: store_scenes(store, job) if job.entry.title != "B" else 1 / 0
+        steps, "store_scenes", lambda store, key, recipe: store_scenes(store, key, recipe) if key != bad else 1 / 0
     )
     with pytest.raises(BuildFailedError, match=r"B\.mp4: .*ZeroDivisionError"):
         site.build()
@@ -128,7 +135,7 @@ def test_a_fault_of_our_own_in_one_video_spares_the_others(site, monkeypatch):
 
 def test_two_runs_at_once_do_the_work_once(small):
     undisturbed = Store(shutil.copytree(small.store.path, small.folder / "before"))
-    small.store.remove("matches", small.store.keys("matches")[0])
+    small.remove("matches")
     start = threading.Barrier(2)
 
     def run(flow):

@@ -4,12 +4,12 @@ import sys
 
 import httpx
 import psutil
-from helpers import free_port, wait_for
+from helpers import free_port, wait_for, write_own_modules
 
 
 def test_a_deployment_runs_against_serve(site):
     """From a folder with a tasks.py of its own, and with no server configured. The server ends with `serve`."""
-    (site.folder / "tasks.py").write_text("raise SystemExit('the wrong tasks')")
+    write_own_modules(site.folder)
     (site.library / "B/trailers/trailer.mp4").unlink()
     port = free_port()
     api = f"http://127.0.0.1:{port}/api"

@@ -4,13 +4,14 @@ import shutil
 import numpy as np
 import pytest
 
+from movielights.clc_model.detector import Detector
 from movielights.clc_model.video import UNRATED
-from movielights.storage.models import tag_model_in_use
+from movielights.storage.models import TAGS, model_in_use
 from movielights.storage.shots import shot_edges_s
 from movielights.tasks.labelling.people import people_labels
 from movielights.tasks.learning.corpus import stored_movies
+from movielights.tasks.learning.detector import train_detector, training_recipe
 from movielights.tasks.learning.tags.films import TaggedMovie, read_tagged, shot_labels, store_roles
-from movielights.tasks.learning.training import load_detector, train_model, training_recipe
 from movielights.tasks.project import project_of
 from movielights.tasks.settings import Settings
 
@@ -30,7 +31,7 @@ def test_train_evaluate_and_predict(site, cli):
     status, output = cli("tag", "train", *store, "--epochs", 1, "--pooling", "dbof", "--pooling", "netvlad")
     assert status == 0 and "Trained tag model" in output and "1 held-out film" in output
     assert "ghost: only test films have it" in output and "film: every training film has it" in output
-    card = tag_model_in_use(site.store).card
+    card = model_in_use(site.store, TAGS).card
     assert {movie["video_id"] for movie in card["movies"]} == {ids(site)["B"], ids(site)["C"]}  # D is unknown
     assert [(each["pooling"], each["method"]) for each in card["members"]] == [
         ("dbof", "noise-learning"),
@@ -54,13 +55,13 @@ def test_train_evaluate_and_predict(site, cli):
     assert evaluation["map"] is None and "trained on it" in evaluation["left_out"]["B"]
 
     # Predicting needs no library, and rows go with the features that they were made from.
-    site.store.remove("tags", ids(site)["D"])
+    site.remove("tags", ids(site)["D"])
     shutil.rmtree(site.library)
     moments = json.loads(cli("tag", "predict", *store, "--json")[1])
     assert {each["title"] for each in moments if not each["in_training"]} == {"A", "D"}
     assert moments[0]["score"] == site.sql("select max(score) from tags where tag = '[b]dog'")[0][0]
     assert "[b]dog" in cli("tag", "predict", *store)[1]
-    site.store.remove("audio_features", key := ids(site)["D"])
+    site.remove("audio_features", key := ids(site)["D"])
     assert not site.store.has("tags", key)
 
 
@@ -80,8 +81,7 @@ def test_faults_are_named_and_the_rest_is_done(site, cli):
     status, output = cli("tag", "train", *store, "--epochs", 2)
     assert status == 1 and "in use stays" in output and len(list(site.store.path.glob("tag_models/*"))) == 1
 
-    for key in site.store.keys("splits"):
-        site.store.remove("splits", key)
+    site.remove("splits")
     write_tags(site, A="dog,1,2", B="dog,1,2", D="dog,1,2")
     store_roles(site.store, first := read_tagged(project_of(site.store)))
     assert len(first.for_testing()) == 1
@@ -110,5 +110,5 @@ def test_reviewed_training_films_are_the_clean_set_for_highlights(site):
     assert UNRATED in people_labels(site.store, key["B"])
     assert (set(recipe["clean"]), set(recipe["noisy"])) == ({key["B"]}, {key["B"], key["C"]})
     assert not training_recipe(site.store, off)["config"]["noise_learning"]
-    model = train_model(site.store, recipe, "cpu", lambda _: None)
-    assert load_detector(model, "cpu").network.joint.head.residual.weight.any()
+    (weights := site.folder / "weights").write_bytes(train_detector(site.store, recipe, "cpu")[0])
+    assert Detector.load(weights).network.joint.head.residual.weight.any()

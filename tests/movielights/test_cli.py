@@ -13,7 +13,7 @@ def test_a_dry_run_lists_the_work_and_makes_no_store(site, cli, tmp_path):
     site.set("exclude = ['Misspelt']")
     status, output = cli("build", site.library, "--store", tmp_path / "new", "--dry-run", "--only", "a")
     assert status == 0
-    assert "A.mp4, with highlights.csv: pictures, sound, scenes, labels" in output
+    assert "A.mp4, with highlights.csv: pictures, embeddings, sound, scenes, labels" in output
     assert "B.mp4: left out by --only" in output
     assert "sample.mkv: a sample or an extra" in output
     assert "'Misspelt', which names nothing" in output
@@ -32,7 +32,7 @@ def test_status_and_evaluate_print_json(built, cli):
 def test_training_is_repeated_only_for_other_settings(site, cli):
     assert "already gave" in cli("train", "--store", site.store.path)[1]
     assert "Trained model" in cli("train", "--store", site.store.path, "--seed", 5, "--epochs", 2)[1]
-    assert site.sql("select distinct model_id from predictions") == [(site.store.manifest()["model_id"],)]
+    assert site.sql("select distinct model_id from predictions") == [(site.store.manifest().model_id,)]
 
 
 def test_predict_gives_a_new_copy_the_stored_scores_and_leaves_the_store(built, cli, tmp_path):

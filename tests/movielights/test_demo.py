@@ -1,26 +1,49 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from helpers import write_own_modules
 
 from benchmarks.demo import scores_with_shuffled_labels
 from movielights.storage.store import Store
 
+PIP = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation"]
+ROOT = Path(__file__).parents[2]
+PROGRAM = """
+import flows.mine, storage, tasks
+import movielights.cli
+assert "installed" in movielights.__file__ and flows.mine.OWN and storage.OWN and tasks.OWN
+movielights.cli.main()
+"""
+
+
+def installed_packages(target):
+    return [each.name for each in target.iterdir() if each.name != "bin" and each.suffix != ".dist-info"]
+
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    """The demo, run from a built wheel with no Prefect server, in a folder that has a tasks.py."""
+    """The demo, from a wheel and with no Prefect server, in a program that has modules named like ours."""
     folder = tmp_path_factory.mktemp("demo")
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation"]
-    subprocess.run([*pip, "--target", folder / "installed", Path(__file__).parents[2]], check=True)
-    (folder / "tasks.py").write_text("raise SystemExit('the wrong tasks')")
-    variables = os.environ | {"PYTHONPATH": f"{folder}{os.pathsep}{folder / 'installed'}"}
-    command = [folder / "installed/bin/movielights", "demo"]
-    output = subprocess.check_output(command, cwd=folder, env=variables, text=True)
+    subprocess.run([*PIP, "--target", folder / "installed", ROOT], check=True)
+    assert installed_packages(folder / "installed") == ["movielights"]
+    write_own_modules(folder)
+    variables = os.environ | {"PYTHONPATH": str(folder / "installed")}
+    output = subprocess.check_output([sys.executable, "-c", PROGRAM, "demo"], cwd=folder, env=variables, text=True)
     return Store.open(folder / "movielights-demo/store"), output
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists() or not shutil.which("git"), reason="this is not a git clone")
+def test_a_git_url_installs_one_package_that_holds_the_rest(tmp_path):
+    subprocess.run([*PIP, "--target", tmp_path, f"git+{ROOT.as_uri()}"], check=True)
+    assert installed_packages(tmp_path) == ["movielights"]
+    assert (tmp_path / "movielights/tasks/plan/steps.py").is_file() and not (
+        tmp_path / "movielights/tasks"
+    ).is_symlink()
 
 
 def test_the_demo_ends_with_a_synthetic_score_well_above_chance(demo):
@@ -34,7 +57,7 @@ def test_the_demo_ends_with_a_synthetic_score_well_above_chance(demo):
 def test_shuffled_labels_take_the_score_away(demo):
     figures = scores_with_shuffled_labels(demo[0], shuffles=10)
     assert figures["mAP"].mean() < 70  # with the true labels it is near 100
-    assert figures["mAP with the test labels shuffled too"].mean() == pytest.approx(figures["chance mAP"][0], abs=5)
+    assert figures["ROC AUC"].mean() == pytest.approx(50, abs=16)  # three standard errors of ten shuffles
 
 
 def test_a_tag_given_only_per_film_is_found_in_films_that_were_not_trained_on(demo):

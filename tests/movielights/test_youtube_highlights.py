@@ -59,7 +59,12 @@ def test_the_held_out_figure_is_that_of_a_run_that_never_saw_the_test_set(folder
     expected = {name: 100 * mean_average_precision(detector, some) for name, some in dataset.test().items()}
     assert result["held_out_by_domain"] == pytest.approx(expected)
     assert result["held_out_map"] == pytest.approx(np.mean(list(expected.values())))
-    assert result["best_epoch_map"] >= result["held_out_map"]
+
+
+def test_the_held_out_epoch_is_the_presets_and_the_best_is_each_domains_own(folder, monkeypatch):
+    monkeypatch.setattr(protocol, "domain_curves", lambda *_: np.array([[10.0, 20, 90], [80, 30, 40]]))
+    result = run(folder)
+    assert (result["held_out_map"], result["best_epoch_map"]) == (25, 85)
 
 
 def test_results_are_json_and_print_beside_the_published_ones(folder):

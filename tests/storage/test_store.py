@@ -13,6 +13,7 @@ from movielights.storage.errors import BadFileError, MovieLightsError, UsageErro
 from movielights.storage.schemas import SCHEMAS
 from movielights.storage.store import Store
 from movielights.storage.video_id import video_id
+from movielights.tasks.plan.steps import writing
 
 OF_A_MOVIE = [
     "shots",
@@ -30,10 +31,11 @@ OF_A_MOVIE = [
 def store(tmp_path):
     """Two movies with every table, and a trailer of the first."""
     store = Store(tmp_path)
-    with store.writing():
-        store.write_rows("matches", "trailer", [{"trailer_id": "trailer", "movie_id": "one"}], {})
-        for key in ("one", "two"):
-            for table in OF_A_MOVIE:
+    with writing(store):
+        for table in OF_A_MOVIE:
+            if table == "labels":
+                store.write_rows("matches", "trailer", [{"trailer_id": "trailer", "movie_id": "one"}], {})
+            for key in ("one", "two"):
                 store.write_rows(table, key, [{"video_id": key}], {"step": table})
         yield store
 
@@ -65,11 +67,11 @@ def test_a_trailer_that_changes_film_removes_the_labels_of_both(store):
 
 
 def test_a_failed_write_changes_nothing(store, monkeypatch):
-    def full_disk(rows, path, **options):
-        path.write_bytes(b"PAR1")
+    def full_disk(path, content):
+        path.write_text("PAR1")
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("pyarrow.parquet.write_table", full_disk)
+    monkeypatch.setattr("pathlib.Path.write_bytes", full_disk)
     with pytest.raises(OSError, match="No space"):
         store.write_rows("shots", "one", [], {})
     assert files_of(store, "one") == set(OF_A_MOVIE)

@@ -15,7 +15,7 @@ from movielights.storage.timebase import Timebase
 from movielights.tasks.catalogue.scan import take_catalogue
 from movielights.tasks.labelling.people import verdicts_by_annotator
 from movielights.tasks.labelling.splits import assign_roles
-from movielights.tasks.learning.corpus import Movie, stored_movies
+from movielights.tasks.learning.corpus import Movie, usable_movies
 from movielights.tasks.project import Project
 
 
@@ -48,8 +48,7 @@ class TaggedLibrary:
 def read_tagged(project: Project) -> TaggedLibrary:
     """Read every tags.csv in the library. Nothing is written."""
     store, catalogue, library = project.store, take_catalogue(project), TaggedLibrary()
-    encoders = store.manifest()["encoders"]
-    stored = {movie.video_id: movie for movie in stored_movies(store) if movie.encoders == encoders}
+    stored = {movie.video_id: movie for movie in usable_movies(store)}
     for entry in sorted(catalogue.of_kind("movie"), key=lambda each: each.video_id):
         if entry.tags and entry.video_id not in stored:
             library.left_out[str(entry.tags)] = "its film has no features yet; `movielights build` makes them"
@@ -66,7 +65,7 @@ def read_tagged(project: Project) -> TaggedLibrary:
 
 
 def _roles(project: Project, movies: list[TaggedMovie]) -> dict[str, Role]:
-    """The settings come first, then a stored role, in which "test" wins. Films with times and no role share out."""
+    """The settings come first, then a stored role, of which "test" wins. Other films with timed tags get a new one."""
     stored = [row for table in ("splits", "tag_splits") for row in project.store.read_all(table).to_pylist()]
     roles = {row["film_id"]: row["role"] for row in sorted(stored, key=lambda row: row["role"] == "test")}
     asked = [(each.movie.film_id, role) for each in movies if (role := project.settings.role(each.movie.title))]

@@ -1,14 +1,14 @@
-"""What the `tags` table says: MAP@K on test films that the model has not seen, and each tag's best moments."""
+"""What the `tags` table says: MAP@K on test films that the model has not seen, and each tag's best shots."""
 
 import numpy as np
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from movielights.clc_model.metrics import TOP_SEGMENTS, average_precision_at_k, chance_map
-from movielights.storage.models import StoredTagModel
+from movielights.storage.models import StoredModel
 from movielights.storage.shots import shot_edges_s
 from movielights.storage.store import Store
-from movielights.tasks.learning.corpus import stored_movies
+from movielights.tasks.learning.corpus import stored_movies, why_not_scored
 from movielights.tasks.learning.tags.films import TaggedLibrary, TaggedMovie, shot_labels
 
 
@@ -49,15 +49,13 @@ class TagPeak(BaseModel):
     in_training: bool
 
 
-def evaluate_tags(store: Store, model: StoredTagModel, library: TaggedLibrary, k: int = TOP_SEGMENTS) -> TagEvaluation:
+def evaluate_tags(store: Store, model: StoredModel, library: TaggedLibrary, k: int = TOP_SEGMENTS) -> TagEvaluation:
     """Score the model's stored rows against the test films' timed tags."""
-    card, seen, left_out = model.card, model.seen(), dict(library.left_out)
+    card, left_out = model.card, dict(library.left_out)
     tests = []
     for each in (each for each in library.for_testing() if each.timed):
-        if seen & {each.movie.film_id, each.movie.video_id}:
-            left_out[each.movie.title] = "the model was trained on it; `movielights tag train` makes one that was not"
-        elif each.movie.encoders != card["encoders"]:
-            left_out[each.movie.title] = "its features are from other encoders than the model's"
+        if reason := why_not_scored(model, each.movie):
+            left_out[each.movie.title] = reason
         else:
             left_out |= {tag: "the model has not learned this tag" for tag in each.timed if tag not in card["tags"]}
             tests += [each] if set(each.timed) & set(card["tags"]) else []
@@ -79,7 +77,7 @@ def evaluate_tags(store: Store, model: StoredTagModel, library: TaggedLibrary, k
         left_out=left_out,
         failed=library.failed,
         no_score_because=None if per_tag else reason,
-        synthetic=store.manifest().get("synthetic", False),
+        synthetic=store.manifest().synthetic,
     )
 
 
@@ -103,13 +101,13 @@ def _stored_scores(store: Store, key: str, tag: str) -> np.ndarray:
     return scores
 
 
-def best_moments(store: Store, most: int) -> dict[str, list[TagPeak]]:
+def tag_peaks(store: Store, most: int) -> dict[str, list[TagPeak]]:
     """For each tag, the `most` movies that score highest, each with its best shot."""
     found: dict[str, list[TagPeak]] = {}
     for movie in stored_movies(store):
         if recipe := store.recipe("tags", movie.video_id):
             rows = store.read("tags", movie.video_id).sort_by([("score", "descending")])
             for row in rows.take(pc.index_in(rows["tag"].unique(), rows["tag"].combine_chunks())).to_pylist():
-                moment = TagPeak(**row, title=movie.title, in_training=recipe["in_training"])
-                found.setdefault(moment.tag, []).append(moment)
-    return {tag: sorted(found[tag], key=lambda moment: -moment.score)[:most] for tag in sorted(found)}
+                peak = TagPeak(**row, title=movie.title, in_training=recipe["in_training"])
+                found.setdefault(peak.tag, []).append(peak)
+    return {tag: sorted(found[tag], key=lambda peak: -peak.score)[:most] for tag in sorted(found)}

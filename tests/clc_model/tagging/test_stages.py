@@ -95,6 +95,6 @@ def test_a_seed_gives_one_model_and_leaves_the_global_generator(pretrained):
 
 def test_a_saved_ensemble_gives_the_mean_of_its_members(pretrained, tmp_path):
     members = [pretrained, pretrain(NOISY, replace(SMALL, pooling="mixnextvlad", segments=2, epochs=1))]
-    Tagger(members).save(tmp_path / "weights")
+    (tmp_path / "weights").write_bytes(Tagger(members).to_bytes())
     mean = np.mean([Tagger([member]).score(TEST[0].video) for member in members], axis=0)
     assert Tagger.load(tmp_path / "weights").score(TEST[0].video) == pytest.approx(mean)

@@ -4,12 +4,12 @@ import shutil
 
 import numpy as np
 import pytest
-from movielights.tasks.twins import search
 
 from benchmarks.harness import ffmpeg
 from movielights.demo.footage import title_card, write_video
 from movielights.flows.evaluate import evaluate_clc
 from movielights.storage.store import Store
+from movielights.tasks.catalogue.twins import search
 from movielights.tasks.catalogue.twins.compare import Signature, are_twins
 
 

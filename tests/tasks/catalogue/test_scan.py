@@ -1,6 +1,7 @@
 import os
 import threading
 
+from movielights.storage.store import Store
 from movielights.tasks.catalogue.scan import take_catalogue
 from movielights.tasks.project import open_project
 
@@ -10,7 +11,7 @@ def test_copies_of_a_file_are_one_video_under_the_title_that_the_settings_hold_o
     for title in "ABC":
         (library / f"{title}.mkv").write_text("the same")
     (library / "movielights.toml").write_text("[splits]\nA = 'train'\nB = 'test'")
-    catalogue = take_catalogue(open_project(library, tmp_path / "store"))
+    catalogue = take_catalogue(open_project(library, Store(tmp_path / "store")))
     assert [entry.title for entry in catalogue.entries.values()] == ["B"]
     assert "a copy of" in catalogue.skipped[library / "A.mkv"]
 
@@ -31,7 +32,7 @@ def test_unfinished_copies_wait_and_so_do_their_trailers(tmp_path):
 
     threading.Thread(target=fill_in).start()
     try:
-        catalogue = take_catalogue(open_project(library, tmp_path / "store"))
+        catalogue = take_catalogue(open_project(library, Store(tmp_path / "store")))
     finally:
         done.set()
     assert [entry.title for entry in catalogue.entries.values()] == ["Whole"]

@@ -86,7 +86,7 @@ def test_a_batch_of_unequal_sounds_changes_no_embedding(published, device, preci
     network, checkpoint, _ = published
     sounds = [np.random.default_rng(0).normal(0, 0.1, length).astype(np.float32) for length in (4_960, 7_777, 100)]
     panns = Panns(panns_weights(Settings(panns_weights=checkpoint)), Compute(torch.device(device), precision))
-    found = panns.embed(*panns.describe(sounds).transpose(1, 0, 2))
+    found = panns.pool(pieces := panns.embed(sounds), pieces)
     assert cosines(found[:2], [stock_embedding(network, each) for each in sounds[:2]]).min() > least
     assert np.isfinite(found[2]).all()
 
@@ -105,7 +105,7 @@ def test_with_no_checkpoint_the_build_stops_before_decoding(site, cli):
     assert status == 1
     assert "panns_weights" in output and "--audio-encoder logmel" in output
     assert site.written() == before
-    assert site.store.manifest()["audio_encoder"] == "logmel"
+    assert site.store.manifest().audio_encoder == "logmel"
 
 
 def test_another_file_is_not_taken_for_the_checkpoint(tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from movielights.tasks.encoders.compute import Compute, in_fitting_batches
 from movielights.tasks.encoders.logmel import LogMel
-from movielights.tasks.ingest.ingester import sound
+from movielights.tasks.ingest import sound
 
 
 @given(

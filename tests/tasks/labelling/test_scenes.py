@@ -1,5 +1,4 @@
 import itertools
-import os
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from benchmarks.scenes import TEST_FILM, MarkedFilm, mean_iou, score_store
+from benchmarks.scenes import CHANGE_POINT_PENALTIES as PENALTIES
+from benchmarks.scenes import TEST_FILM, MarkedFilm, change_points, fit, mean_iou, score_store
 from movielights.tasks.labelling.scenes import (
     MAX_SHOTS,
     best_tiling,
@@ -143,7 +143,13 @@ def test_a_store_is_scored_on_the_film_and_not_its_trailer(tmp_path: Path) -> No
     assert score_store(tmp_path, tmp_path) == pytest.approx(1)
 
 
-@pytest.mark.skipif(not os.environ.get("TEST_DATA_DIR"), reason="TEST_DATA_DIR is not set")
-def test_real_films_reach_the_target() -> None:
-    films = [MarkedFilm.read(path) for path in Path(os.environ["TEST_DATA_DIR"], "data", "scenes").glob("*.npz")]
-    assert np.mean([film.score(find_scenes(film.features, np.diff(film.edges_s))) for film in films]) >= 0.6
+def test_settings_fitted_on_some_real_films_beat_change_points_on_others(test_data, monkeypatch) -> None:
+    films = [MarkedFilm.read(path) for path in sorted((test_data / "data/scenes").glob("*.npz"))]
+    fitted_on, others = films[::2], films[1::2]
+    weights, cost = fit(fitted_on)
+    monkeypatch.setattr("movielights.tasks.labelling.scenes.WEIGHTS", weights)
+    monkeypatch.setattr("movielights.tasks.labelling.scenes.SCENE_COST", cost)
+    ours = np.mean([film.score(find_scenes(film.features, np.diff(film.edges_s))) for film in others])
+    baselines = [np.mean([film.score(change_points(film.features, p)) for film in others]) for p in PENALTIES]
+    print(ours, max(baselines))
+    assert ours > max(baselines) + 0.03

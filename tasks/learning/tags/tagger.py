@@ -1,7 +1,8 @@
-"""Training the tag model, and filling the `tags` table with its scores."""
+"""The tag model: what it is trained on, training it, and its rows in `tags`."""
 
 from collections.abc import Callable
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +10,12 @@ import pyarrow as pa
 from movielights.clc_model.config import Config
 from movielights.clc_model.tagging.config import TagConfig, suited_to
 from movielights.storage.errors import MovieLightsError
-from movielights.storage.models import StoredTagModel
+from movielights.storage.models import StoredModel
 from movielights.storage.shots import shot_edges_s
 from movielights.storage.store import Recipe, Store, digest
-from movielights.tasks.learning.corpus import features_digest, load_video, stored_movies
+from movielights.tasks.learning.corpus import load_video
 from movielights.tasks.learning.tags.films import TaggedLibrary, TaggedMovie, shot_labels
+from movielights.tasks.progress import OnProgress
 from movielights.tasks.settings import Settings
 lazy from movielights.clc_model.tagging.network import Classifier
 lazy from movielights.clc_model.tagging.segments import Stream, TaggedVideo
@@ -64,14 +66,14 @@ def tag_recipe(store: Store, library: TaggedLibrary, settings: Settings) -> Reci
     return {
         "version": _VERSION,
         "members": [asdict(suited_to(config, shots, clean_segments)) for config in members],
-        "encoders": store.manifest()["encoders"],
+        "encoders": store.manifest().encoders,
         "tags": tags,
         "movies": [
             {
                 "role": "train",
                 "video_id": each.movie.video_id,
                 "film_id": each.movie.film_id,
-                "features": features_digest(store, each.movie.video_id),
+                "features": each.movie.features,
                 "labels": digest(each.tags),
             }
             for each in training
@@ -79,14 +81,11 @@ def tag_recipe(store: Store, library: TaggedLibrary, settings: Settings) -> Reci
     }
 
 
-def epochs_in(recipe: Recipe) -> int:
-    return sum(each["epochs"] + each["clean_epochs"] * (each["method"] != "none") for each in recipe["members"])
-
-
 def train_tagger(
-    store: Store, library: TaggedLibrary, recipe: Recipe, device: str, on_epoch: Callable[[], None]
-) -> None:
-    """Train and store the model of a recipe. Every training movie is noisy data, and those with times clean too."""
+    store: Store, library: TaggedLibrary, recipe: Recipe, device: str, advance: OnProgress
+) -> tuple[bytes, dict[str, Any]]:
+    """The weights, and the documents to keep with them. Every movie is noisy data, and those with times clean too."""
+    epochs = sum(each["epochs"] + each["clean_epochs"] * (each["method"] != "none") for each in recipe["members"])
     training = library.for_training()
     noisy = _stream(store, training, recipe["tags"])
     clean = _stream(store, [each for each in training if each.timed], recipe["tags"])
@@ -95,42 +94,26 @@ def train_tagger(
 
     def note(curve: dict[str, float]) -> None:
         curves.append({"member": len(members)} | curve)
-        on_epoch()
+        advance(1 / epochs)
 
     for config in (TagConfig(**member) for member in recipe["members"]):
         with training_on(device, Config(width=config.width)) as chosen:
             pretrained = pretrain(noisy, config, device=chosen, on_epoch=note)
             members.append(refine(pretrained, noisy, clean, config, device=chosen, on_epoch=note))
-    StoredTagModel(store, digest(recipe)).create(
-        Tagger(members).save,
-        model=recipe,
-        metrics={"curves": curves},
-        labels={each.movie.video_id: each.tags for each in training},
-    )
+    labels = {each.movie.video_id: each.tags for each in training}
+    return Tagger(members).to_bytes(), {"metrics": {"curves": curves}, "labels": labels}
 
 
-def tags_left(store: Store, model: StoredTagModel) -> dict[str, Recipe]:
-    """The recipe of each movie that the model can tag and has not."""
-    card, seen = model.card, model.seen()
-    recipes = {
-        movie.video_id: {
-            "model_id": model.model_id,
-            "in_training": bool(seen & {movie.film_id, movie.video_id}),
-            "features": features_digest(store, movie.video_id),
-        }
-        for movie in stored_movies(store)
-        if movie.encoders == card["encoders"]
-    }
-    return {key: recipe for key, recipe in recipes.items() if store.recipe("tags", key) != recipe}
-
-
-def store_tags(store: Store, model: StoredTagModel, recipes: dict[str, Recipe], device: str) -> None:
+def segment_scorer(model: StoredModel, device: str) -> Callable[[str], dict[str, Any]]:
+    """A function from a movie's id to its columns in `tags`."""
     tagger, tags = Tagger.load(model.weights, str(choose_devices(device)[0])), pa.array(model.card["tags"])
-    for key, recipe in recipes.items():
-        scores, edges_s = best_tags(tagger.score(load_video(store, key))), shot_edges_s(store, key)
+
+    def columns(key: str) -> dict[str, Any]:
+        scores, edges_s = best_tags(tagger.score(load_video(model.store, key))), shot_edges_s(model.store, key)
         shot, tag = np.nonzero(scores != -np.inf)
-        columns = {"video_id": [key] * len(shot), "start_s": edges_s[shot], "end_s": edges_s[shot + 1]}
-        store.write("tags", key, columns | {"tag": tags.take(tag), "score": scores[shot, tag]}, recipe)
+        return {"start_s": edges_s[shot], "end_s": edges_s[shot + 1], "tag": tags.take(tag), "score": scores[shot, tag]}
+
+    return columns
 
 
 def _stream(store: Store, movies: list[TaggedMovie], tags: list[str]) -> Stream:
