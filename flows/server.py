@@ -47,22 +47,9 @@ def running_server(port: int) -> Iterator[str]:
                 f"Port {port} is in use. Choose another with --port, or set PREFECT_API_URL to use that server."
             )
     origin = f"http://127.0.0.1:{port}"
-    command = [
-        sys.executable,
-        "-P",
-        "-c",
-        _PREFECT_UNTIL_STDIN_ENDS,
-        "server",
-        "start",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-    ]
-    variables = os.environ | {
-        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": origin,
-        "PREFECT_API_URL": f"{origin}/api",
-    }
+    command = [sys.executable, "-P", "-c", _PREFECT_UNTIL_STDIN_ENDS]
+    command += ["server", "start", "--host", "127.0.0.1", "--port", str(port)]
+    variables = os.environ | {"PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": origin, "PREFECT_API_URL": f"{origin}/api"}
     # In a session of its own, so that Ctrl-C leaves it up while the deployments shut down.
     with subprocess.Popen(
         command, env=variables, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True

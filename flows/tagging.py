@@ -69,17 +69,8 @@ def tag_segments(
         if not train:
             store_scores(model_in_use(opened, TAGS), settings_of(opened, device=device).device, PREFECT)
             return None
-        project = project_of(
-            opened,
-            tag_pooling=pooling or None,
-            tag_segments=segments,
-            tag_attention=attention,
-            tag_method=method,
-            tag_alpha=alpha,
-            tag_epochs=epochs,
-            seed=seed,
-            device=device,
-        )
+        options = {"tag_pooling": pooling or None, "tag_segments": segments, "tag_attention": attention, "seed": seed}
+        project = project_of(opened, **options, tag_method=method, tag_alpha=alpha, tag_epochs=epochs, device=device)
         take_in_annotations(opened)
         library, settings = read_tagged(project), project.settings
         if library.failed and opened.manifest().tag_model_id:

@@ -70,13 +70,8 @@ class FeatureStore:
         """Load a movie by its title or its `video_id`."""
         movie = self._movies.get(name) or self._by_title(name)
         video, edges_s = load_video(self._store, movie.video_id), shot_edges_s(self._store, movie.video_id)
-        trailers, people = (
-            np.full(len(video), UNRATED, np.int8) if labels is None else labels
-            for labels in (
-                trailer_labels(self._store, movie.video_id),
-                people_labels(self._store, movie.video_id),
-            )
-        )
+        both = trailer_labels(self._store, movie.video_id), people_labels(self._store, movie.video_id)
+        trailers, people = (np.full(len(video), UNRATED, np.int8) if labels is None else labels for labels in both)
         return Film(
             video_id=movie.video_id,
             film_id=movie.film_id,

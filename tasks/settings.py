@@ -7,17 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    ValidationError,
-    field_validator,
-)
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError, TomlConfigSettingsSource
 
 from movielights.clc_model.tagging.config import Attention, Method, Pooling, TagConfig
@@ -35,13 +25,11 @@ _HINTS = {
 }
 
 
-class Veto(BaseModel):
+class Veto(BaseModel, extra="forbid"):
     """Rejects the shot of `trailer` that is showing at `at_s`, or without `at_s` all its shots."""
 
-    model_config = ConfigDict(extra="forbid")
-
     trailer: str
-    at_s: NonNegativeFloat | None = None
+    at_s: float | None = Field(None, ge=0)
 
     @field_validator("at_s", mode="before")
     @classmethod
@@ -90,7 +78,7 @@ class Settings(BaseSettings):
 
     relabel_cron: str = "0 * * * *"
     dask_scheduler: str | None = None
-    decoder_timeout_s: PositiveFloat = 300
+    decoder_timeout_s: float = Field(300, gt=0)
 
     @field_validator(*_CHOICES, mode="before")
     @classmethod

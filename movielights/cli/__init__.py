@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from movielights.cli import benchmark, building, delivering, demo, learning, models, scoring, tagging, upkeep
+from movielights.cli import benchmark, building, delivering, demo, learning, models, tagging, upkeep
 from movielights.storage.errors import MovieLightsError, UsageError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, building, learning, scoring, delivering, upkeep):
+for commands in (demo, building, learning, delivering, upkeep):
     app.add_typer(commands.app)
 for parent in (app, tagging.app):
     parent.add_typer(models.app, name="models")

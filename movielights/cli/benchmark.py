@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
@@ -39,15 +39,8 @@ def run_youtube_highlights(
 ) -> None:
     """Train and score CLC on YouTube Highlights, beside Tables 4 and 5 of its paper."""
     with training_on(load_settings(device=device).device, PRESETS[preset]) as chosen, progress_bar(1) as advance:
-        result = youtube_highlights.run(
-            folder,
-            preset=preset,
-            noise=noise,
-            variant=variant,
-            seeds=range(seeds),
-            device=chosen,
-            on_progress=by_shares(advance),
-        )
+        options: dict[str, Any] = {"preset": preset, "noise": noise, "variant": variant, "seeds": range(seeds)}
+        result = youtube_highlights.run(folder, **options, device=chosen, on_progress=by_shares(advance))
     if as_json:
         print(json.dumps(result, indent=2))
     else:

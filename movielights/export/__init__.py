@@ -1,7 +1,6 @@
 """A data set to share: a store with features, labels and splits, and no picture, sound, path or person's name."""
 
 import os
-import shutil
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,26 +19,18 @@ _FACTS = {"visual_encoder", "audio_encoder", "encoders", "synthetic"}
 
 
 def export(store: Store, out: Path) -> int:
-    """Write the movies that the library still has, and give their number. `out` appears whole or not at all."""
+    """Write the movies that the library still has, and give their number. store.json is the last file to appear."""
     check_destination(out, store)
-    if out.exists() and (out.is_file() or any(out.iterdir())):
+    if out.exists() and (out.is_file() or any(out.glob("[!.]*"))):
         raise UsageError(f"{out} is there already. Name a new or empty folder.")
-    out = out.resolve()
-    out.parent.mkdir(parents=True, exist_ok=True)
     # The lock keeps a build from changing one table after another has been copied.
     unchanging = store.writing(console.print) if os.access(store.path, os.W_OK) else nullcontext()
-    with unchanging, TemporaryDirectory(prefix=".unfinished-", dir=out.parent) as folder:
-        copy = Store(Path(folder, "data set"))
-        with copy.writing():
-            movies = _copy(store, copy)
+    (out := out.resolve()).mkdir(parents=True, exist_ok=True)
+    with unchanging, TemporaryDirectory(prefix=".unfinished-", dir=out) as folder:
+        movies = _copy(store, copy := Store(folder))
         write_card(copy)
-        shutil.rmtree(copy.path / ".staging")
-        (copy.path / ".lock").unlink(missing_ok=True)
-        if out.exists():  # it may be the working folder, so it is filled and not replaced
-            for part in sorted(copy.path.iterdir(), key=lambda each: each.name == "store.json"):
-                shutil.move(part, out)
-        else:
-            copy.path.rename(out)
+        for name in sorted(copy.root.listing(), key=lambda name: name == "store.json"):
+            (copy.path / name).rename(out / name)
     return movies
 
 

@@ -30,7 +30,10 @@ def unite_films(store: Store, catalogue: Catalogue) -> dict[str, str]:
 
     arrivals = {film: at for at, film in enumerate(dict.fromkeys(stored.get(key) for key in compared))}
     renamed: dict[str, str] = {}
-    for group in _connected(links):
+    groups = DisjointSet(each for link in links for each in link)
+    for link in links:
+        groups.merge(*link)
+    for group in groups.subsets():
         if len(films := sorted(group & ids, key=lambda film: (arrivals.get(film, len(arrivals)), film))) > 1:
             kept = _settle_role(store, films)
             renamed |= {film: kept for film in films if film != kept}
@@ -57,13 +60,6 @@ def record_twins(store: Store, compared: list[str], twins: list[tuple[str, str]]
 
 def _is_decoded(store: Store, key: str) -> bool:
     return store.has("visual_features", key) and store.has("fingerprints", key)
-
-
-def _connected(links: list[tuple[str, str]]) -> list[set[str]]:
-    groups = DisjointSet(each for link in links for each in link)
-    for link in links:
-        groups.merge(*link)
-    return groups.subsets()
 
 
 def _settle_role(store: Store, films: list[str]) -> str:

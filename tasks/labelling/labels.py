@@ -24,15 +24,8 @@ def store_labels(store: Store, key: str, recipe: Recipe) -> None:
         for match in store.read("matches", trailer).to_pylist():
             if match["movie_id"] == key and match["rejected_because"] is None:
                 in_trailer[match["movie_shots"]] = True
-    rows = pa.table(
-        {
-            "video_id": [key] * len(scene),
-            "shot": range(len(scene)),
-            "scene": scene,
-            "in_trailer": in_trailer,
-            "label": np.isin(scene, scene[in_trailer]).astype(np.int8),
-        }
-    )
+    shots = {"video_id": [key] * len(scene), "shot": range(len(scene)), "scene": scene}
+    rows = pa.table(shots | {"in_trailer": in_trailer, "label": np.isin(scene, scene[in_trailer]).astype(np.int8)})
     store.write("labels", key, rows if in_trailer.any() else rows[:0], recipe)
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import overload
+from typing import Any
 
 import numpy as np
 
@@ -96,18 +96,14 @@ def load_video(store: Store, key: str, labels_of: LabelsOf = best_labels) -> Vid
     return Video(visual, as_matrix(audio), audio.is_valid().to_numpy(), unrated if labels is None else labels)
 
 
+@dataclass(frozen=True)
 class StoredVideos(Sequence[Video]):
-    def __init__(self, store: Store, keys: Sequence[str], labels_of: LabelsOf = best_labels) -> None:
-        self._store, self._keys, self._labels_of = store, keys, labels_of
+    store: Store
+    keys: Sequence[str]
+    labels_of: LabelsOf = best_labels
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return len(self.keys)
 
-    @overload
-    def __getitem__(self, index: int) -> Video: ...
-    @overload
-    def __getitem__(self, index: slice) -> StoredVideos: ...
-    def __getitem__(self, index: int | slice) -> Video | StoredVideos:
-        if isinstance(index, slice):
-            return StoredVideos(self._store, self._keys[index], self._labels_of)
-        return load_video(self._store, self._keys[index], self._labels_of)
+    def __getitem__(self, index: Any) -> Any:
+        return load_video(self.store, self.keys[index], self.labels_of)

@@ -141,16 +141,9 @@ def _read_shots(store: Store, labelled: dict[str, np.ndarray]) -> _ScoredShots:
     parts, scenes_before = [], 0
     for key, labels in labelled.items():
         edges_s, scene = shot_edges_s(store, key), scene_of_shots(store, key)
-        parts.append(
-            (
-                labels,
-                store.read("predictions", key)["score"].to_numpy(),
-                store.read("audio_features", key, ["loudness_db"])["loudness_db"].fill_null(-100).to_numpy(),
-                _cut_rate(edges_s),
-                np.diff(edges_s),
-                scene + scenes_before,
-            )
-        )
+        scores = store.read("predictions", key)["score"].to_numpy()
+        loudness_db = store.read("audio_features", key, ["loudness_db"])["loudness_db"].fill_null(-100).to_numpy()
+        parts.append((labels, scores, loudness_db, _cut_rate(edges_s), np.diff(edges_s), scene + scenes_before))
         scenes_before += scene[-1] + 1
     return _ScoredShots(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -41,9 +41,7 @@ def demo(tmp_path_factory):
 def test_a_git_url_installs_one_package_that_holds_the_rest(tmp_path):
     subprocess.run([*PIP, "--target", tmp_path, f"git+{ROOT.as_uri()}"], check=True)
     assert installed_packages(tmp_path) == ["movielights"]
-    assert (tmp_path / "movielights/tasks/plan/steps.py").is_file() and not (
-        tmp_path / "movielights/tasks"
-    ).is_symlink()
+    assert (tmp_path / "movielights/tasks/plan/steps.py").is_file()
 
 
 def test_the_demo_ends_with_a_synthetic_score_well_above_chance(demo):

@@ -62,7 +62,7 @@ def stock_transnet():
 def test_transnet_agrees_with_the_package(stock_transnet, device, precision):
     frames, expected = stock_transnet
     found = TransNet(Compute(torch.device(device), precision))(frames)
-    print(np.abs(found - expected).round(3), expected.round(2))
+    assert np.abs(found - expected).max() < 0.03
     assert np.flatnonzero(found > 0.5).tolist() == np.flatnonzero(expected > 0.5).tolist() == [20, 41, 62, 83]
 
 

@@ -151,5 +151,4 @@ def test_settings_fitted_on_some_real_films_beat_change_points_on_others(test_da
     monkeypatch.setattr("movielights.tasks.labelling.scenes.SCENE_COST", cost)
     ours = np.mean([film.score(find_scenes(film.features, np.diff(film.edges_s))) for film in others])
     baselines = [np.mean([film.score(change_points(film.features, p)) for film in others]) for p in PENALTIES]
-    print(ours, max(baselines))
-    assert ours > max(baselines) + 0.03
+    assert ours > max(baselines) + 0.05

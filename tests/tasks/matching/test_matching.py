@@ -15,6 +15,7 @@ from movielights.tasks.settings import Settings
 
 RANDOM = np.random.default_rng(3)
 SHOTS = [shot.cut(0, 24) for on_fire in (False, True, False) for shot in make_scene(RANDOM, on_fire)[:3]]
+ZOOMED = ["crop=iw/1.25:ih/1.25:10:20,eq=gamma=1.5", "crop=ih:ih:30:0,pad=256:144:56:0"]
 CARD = title_card("STUDIO PRESENTS")
 
 
@@ -40,8 +41,7 @@ def match(tmp_path_factory, ingester):
     "edit",
     [
         "hflip,hue=s=0",
-        "crop=iw/1.25:ih/1.25:10:20,eq=gamma=1.5",
-        "crop=ih:ih:30:0,pad=256:144:56:0",
+        *ZOOMED,
         "crop=ih*9/16:ih",
         "crop=iw:108,pad=256:144:0:18,fps=30",
         "drawbox=20:110:216:14:white:fill",
@@ -52,7 +52,11 @@ def test_shots_are_found_under_an_edit(match, edit):
     verdicts = match([SHOTS[7].cut(4, 22), SHOTS[0].cut(2, 20), SHOTS[4].cut(6, 24)], edit)
     assert [each.movie_shots for each in verdicts] == [(8,), (1,), (5,)]
     starts_s = np.array([8 + 4 / 24, 1 + 2 / 24, 5 + 6 / 24])
-    print(edit, 24 * (np.array([(each.movie_start_s, each.movie_end_s) for each in verdicts]) - starts_s[:, None]))
+    found_s = np.array([(each.movie_start_s, each.movie_end_s) for each in verdicts]) - starts_s[:, None]
+    # On a flat painting, a later frame of a pan is also another crop, so these two edits pin the time down less.
+    slack = 3 if edit not in ZOOMED else 11
+    assert 24 * found_s[:, 0] == pytest.approx([0, 0, 0], abs=slack)
+    assert (24 * found_s[:, 1] > (0 if edit in ZOOMED else 16)).all() and (24 * found_s[:, 1] < 18 + slack).all()
 
 
 def test_a_card_that_the_film_has_too_a_blank_and_a_stranger_are_rejected(match):

@@ -70,5 +70,5 @@ def test_new_encoders_keep_the_shots_and_peoples_work_and_serve_predict(site, mo
 
 
 def test_an_unknown_encoder_is_refused(site):
-    with pytest.raises(UsageError, match="no audio encoder 'clip'. Choose from: panns, logmel"):
+    with pytest.raises(UsageError, match=r"no audio encoder 'clip'\. Choose from: panns, logmel"):
         site.update(audio_encoder="clip")
