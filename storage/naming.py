@@ -1,44 +1,95 @@
-"""What the names of files and folders mean, by the conventions of Plex, Jellyfin, Kodi and downloads."""
+"""The marks in one file's or folder's name, by the conventions of Plex, Jellyfin, Kodi and downloads.
+
+These are our own patterns, and not guessit's: docs/library.md compares the two.
+"""
 
 import re
 import unicodedata
 from functools import partial
+from typing import NamedTuple
 
-_pattern = partial(re.compile, flags=re.IGNORECASE)
-_GAP = "[-._ ]"
-_EXTRAS = rf"behind{_GAP}?the{_GAP}?scenes|deleted(?:{_GAP}?scenes?)?|featurettes?|interviews?|samples?|extras?|theme"
-_SEASON = rf"(?:season|series|saison|staffel|stagione|temporada|s){_GAP}*\d{{1,2}}(?!\d)"
-_TRAILER_NOTE = r"\d{1,2}|h?\d{3,4}p|[248]k|u?hd|[hx]26[45]|final|official|\[[^]]*\]|\((?!\d{4}\))[^)]*\)"
+pattern = partial(re.compile, flags=re.IGNORECASE)
+GAP = "[-._ ]"
+YEAR = re.compile(r"\((\d{4})\)")
+_WORD = re.compile(r"[^-–—._ ()\[\]{},:'’|｜#&]+")
+_ANY_YEAR = r"(?:19|20)\d\d"
+_YEAR_WORD = re.compile(_ANY_YEAR)
+_SEASON = rf"(?:season|series|saison|staffel|stagione|temporada|s){GAP}*\d{{1,2}}(?!\d)"
+_DISC = "cd|dvd|dis[ck]"
+_FORMAT = r"\d{3,4}[pi]|[248]k|u?hd|sd|3d|dvd|blu-?ray|remux"
 
-# Each of these must match the whole of a suffix, a folder's name or a file's stem.
-VIDEO_SUFFIX = _pattern(
+# Each of these must match the whole of a suffix, a name or a word.
+VIDEO_SUFFIX = pattern(
     r"\.(3gp|asf|avi|divx|dv|f4v|flv|m2t|m2ts|m2v|m4v|mk3d|mkv|mov|mp4|mpeg|mpg|mts|mxf|ogm|ogv|qt|ts|vob|webm|wmv)"
 )
-UNREAD_SUFFIX = _pattern(r"\.(img|iso|m3u8?|rmvb|strm|wtv)")
-DISC_FOLDER = _pattern("bdmv|video_ts")
-SYSTEM_FOLDER = _pattern(r"[.@](?!.*\(\d{4}\)).*|#recycle|#snapshot|\$recycle\.bin|lost\+found|system volume .*")
-TRAILERS_FOLDER = _pattern("trailers?|teasers?")
-PART_FOLDER = _pattern(rf"(?:cd|dvd|dis[ck]|part){_GAP}*\d")
-SEASON_FOLDER = _pattern(rf"{_SEASON}(?: - .*| \(.*\))?|season{_GAP}*\d{{4}}")
-RELEASE_FOLDER = _pattern(rf"(?P<show>.+?){_GAP}+{_SEASON}.*")
-EXTRA = _pattern(rf"(?:.*- ?(?:{_EXTRAS})|.*-(?:clip|other|scene|short)|(?:.*[._])?sample|sample-.*|theme)\d*")
-TRAILER = _pattern(
-    rf"(?:.*{_GAP})?(?:trailer|teaser)(?:[-._ #]*(?:{_TRAILER_NOTE}))*+"
-    rf"|.*(?:official|theatrical|teaser){_GAP}+(?:trailer|teaser).*"
+UNREAD_SUFFIX = pattern(r"\.(img|iso|m3u8?|rm|rmvb|strm|wtv)")
+NOT_VIDEO_SUFFIX = pattern(
+    r"""\.( ass|idx|lrc|sbv|scc|smi|srt|ssa|stl|sub|sup|ttml|vtt                                # subtitles
+          | avif|bif|bmp|gif|heic|ico|jpe?g|png|psd|svg|tbn|thm|tiff?|webp                      # pictures
+          | aac|ac3|aiff?|dts|eac3|flac|m4[ab]|mka|mp3|opus|wav|wma                             # sound
+          | css|csv|docx?|html?|js|log|md|nfo|ods|pdf|py|rtf|sh|tsv|txt|url|xlsx?               # documents
+          | cfg|db|ini|jsonl?|lock|np[yz]|parquet|pth?|safetensors|tfrecord|toml|vsmeta|xmp|ya?ml  # data
+          | edl|fcpxml|otio|prproj|xml                                                          # timelines
+          | bdmv|bup|clpi|cue|ifo|mpls                                                          # a disc's index
+          | aria2|md5|nzb|par2|sfv|sha\d+|srr|torrent                                           # left by downloads
+        )""",
+    flags=re.IGNORECASE | re.VERBOSE,
 )
-EPISODE = _pattern(
-    rf"(?:(?P<show>.*?){_GAP}+)?"
-    rf"(?:s\d+{_GAP}?e\d+.*|\d{{1,2}}x\d\d(?!\d|.*\(\d{{4}}\)).*|(?<= - )\d{{2,3}}(?: \[.*)?)"
+SHEET = pattern(rf"(?:(?P<video>.*?){GAP}+)?(?P<kind>highlights|tags)\.csv")
+DISC_FOLDER = pattern("bdmv|video_ts")
+SYSTEM_FOLDER = pattern(r"[.@](?!.*\(\d{4}\)).*|#recycle|#snapshot|\$recycle\.bin|lost\+found|system volume .*")
+PART_FOLDER = pattern(rf"(?:{_DISC}|part){GAP}*\d")
+VERSION_FOLDER = pattern(_FORMAT)
+SEASON_FOLDER = pattern(rf"{_SEASON}(?: - .*| \(.*\))?|season{GAP}*\d{{4}}")
+RELEASE_FOLDER = pattern(rf"(?P<show>.+?){GAP}+{_SEASON}.*")
+VERSION_WORD = pattern(
+    rf"{_FORMAT}|[hx]26[45]|hevc|xvid|hdr\d*|web|hdtv|\w*rip|imax|cut|edition|version|extended|theatrical|directors?"
+    "|unrated|uncut|remaster(?:ed)?|restored|dubbed"
 )
-SHEET = _pattern(rf"(?:(?P<video>.*?){_GAP}+)?(?P<kind>highlights|tags)\.csv")
+# What cameras, rippers and people call a file when its folder says which film it is.
+PLAIN_NAME = pattern(
+    rf"(?:(?:the|main|full|feature|film|movie|video|vid|img|mvi|dsc|title|track|vts|master|output|final|{_FORMAT})"
+    rf"{GAP}*)*+(?:[a-z]?[\d_]*)"
+)
+# The words of folders that sort films, and are not named after one.
+_SHELF_WORD = pattern(
+    "action|adventures?|animat(?:ed|ion)|anime|biograph(?:y|ies)|cartoons?|classics?|comed(?:y|ies)|concerts?|crime"
+    "|documentar(?:y|ies)|dramas?|family|fantasy|foreign|history|horror|kids|musicals?|myster(?:y|ies)|noir|romance"
+    "|sci|fi|scifi|science|fiction|shorts|sports?|thrillers?|war|westerns?|and"
+    "|movies|films|filme|videos|tv|shows|series|media|library|archive|downloads?|recordings|misc|new|unsorted"
+    rf"|(?:un)?watched|favou?rites|(?:disk|drive|hdd|nas|volume)\d*|{_ANY_YEAR}s?|\d0s|{_FORMAT}"
+)
+_COLLECTION = pattern(rf".+{GAP}(?:collection|trilogy|saga|box{GAP}?set)|(?:disk|drive|hdd|volume){GAP}\d+")
 
-_EXTRAS_FOLDER = _pattern(f"{_EXTRAS}|backdrops|bonus|(?:bonus|special) features|making{_GAP}?of|plex versions")
-# "Shorts" is an extras folder inside a film's folder, and a genre anywhere else.
-_EXTRAS_FOLDER_BESIDE_FILM = _pattern("clips|others?|scenes|shorts")
-_PART = _pattern(rf"(?:(?P<film>.*?){_GAP}+)?[(\[]?(?:cd|dvd|dis[ck]|part|pt){_GAP}*(?P<number>\d+|[a-d])[)\]]?")
-_VERSION_FOLDER = _pattern(r"\d{3,4}[pi]|[248]k|u?hd|sd|3d|dvd|blu-?ray|remux")
-_YEAR = re.compile(r"\((\d{4})\)")
-_VERSION = _pattern(rf"(?<=\(\d{{4}}\)) - .*|{_GAP}*\{{edition-.*")
+_MONTH, _DAY = "(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+_DATE = rf"(?:{_ANY_YEAR}{GAP}{_MONTH}{GAP}{_DAY}|{_DAY}{GAP}{_DAY}{GAP}{_ANY_YEAR})"
+_EPISODE = pattern(
+    rf"""(?<![^-._ (\[])(?:
+          s\d+{GAP}?ep?\d+ | {_SEASON}{GAP}+ep(?:isode)?{GAP}*\d+
+        | \d{{1,2}}x\d\d(?!\d|.*\(\d{{4}}\))                                  # but 10x10 (2018) is a film
+        | (?:e|(?:ep|episode|episodio|folge){GAP}*)\d{{2,4}}(?:v\d|e\d+)*(?![^\W_])
+        | (?:ep|episode|episodio|folge){GAP}*\d(?![^\W_]|.*\b{_ANY_YEAR}\b)   # but Saga Episode 1 (1999) is a film
+        | (?<=\ -\ )\d{{2,3}}(?:v\d)?(?=$|\ \[|\ \((?!\d{{4}}\)))
+        | (?P<date>{_DATE})(?![^\W_]|\ at\ )                                  # "at" and a time is a screen recording
+    )""",
+    flags=re.IGNORECASE | re.VERBOSE,
+)
+_PART = pattern(
+    rf"""(?<![^-._ (\[])(?:
+          (?:{_DISC}|(?:part|pt)(?!.*\b{_ANY_YEAR}\b)){GAP}*                  # Part 1 (2010) is a film
+          (?P<number>\d{{1,2}}|[a-d](?=[)\]]?$))(?<!dvd[59])(?:\ ?of\ ?\d+)?  # DVD5 and DVD9 are sizes of disc
+        | (?P<count>\d){GAP}?of{GAP}?\d
+    )(?![^\W_]|\.\d\b)""",
+    flags=re.IGNORECASE | re.VERBOSE,
+)
+
+
+class Part(NamedTuple):
+    """What stands before and after a mark such as `cd1`."""
+
+    film: str
+    is_first: bool
+    rest: str
 
 
 def folded(name: str) -> str:
@@ -48,75 +99,55 @@ def folded(name: str) -> str:
 
 def words(name: str) -> tuple[str, ...]:
     """For comparing `Some Film (1999)` with `some.film.1999`."""
-    return tuple(re.findall(r"[^-._ ()\[\]{},:']+", folded(name)))
+    return tuple(_WORD.findall(folded(name)))
 
 
-def holds_part_or_version(name: str, parent: str) -> bool:
-    """Whether a folder's videos are of the film of its `parent`, as in `CD1/` or `Film (1999)/1080p/`."""
-    return bool((parent and PART_FOLDER.fullmatch(name)) or (_YEAR.search(parent) and _VERSION_FOLDER.fullmatch(name)))
+def short_names(name: str) -> list[tuple[str, ...]]:
+    """The words by which other files may name this film, shortest first: those before a year, and all of them."""
+    whole = words(name)
+    return [*(whole[:at] for at in range(1, len(whole)) if _YEAR_WORD.fullmatch(whole[at])), whole]
 
 
-def is_own_title(stem: str, folder_name: str) -> bool:
-    """Whether a name that ends like a trailer's or an extra's is just a title, as `The Long Trailer` may be."""
-    if (year := _YEAR.search(folder_name)) and words(stem) == words(folder_name[: year.start()]):
-        return True
-    return bool(EPISODE.fullmatch(stem)) and words(stem)[-2:-1] == ("the",)
+def starts_with(name: tuple[str, ...], start: tuple[str, ...]) -> bool:
+    return name[: len(start)] == start
 
 
-def loose_extras(stems: list[str], folder_name: str) -> list[bool]:
-    """Which of a folder's videos are extras: beside the film of `Film (1999)/`, any that name no year or part."""
-    has_film = bool(_YEAR.search(folder_name)) and any(_is_named_after(stem, folder_name) for stem in stems)
-    return [
-        has_film and not (_is_named_after(stem, folder_name) or _YEAR.search(stem) or _is_piece(stem)) for stem in stems
-    ]
+def show_of(stem: str) -> str | None:
+    """The show that an episode's name gives, which is "" for `S01E01`. None if it is no episode."""
+    if not (mark := _EPISODE.search(stem)):
+        return None
+    show = _before(mark)
+    if mark["date"] and (PLAIN_NAME.fullmatch(show) if show else mark["date"] != stem):
+        return None  # a home video: VID_2020-01-02, or 2020-01-02 Wedding
+    return None if words(show) == ("star", "wars") else show  # its films are called episodes
 
 
-def holds_extras(name: str, film_folder: str | None) -> bool:
-    """Whether a folder holds extras or trailers. `film_folder` is the name of its parent, if that has a film."""
-    if _EXTRAS_FOLDER.fullmatch(name) or TRAILERS_FOLDER.fullmatch(name):
-        return True
-    if not film_folder or holds_part_or_version(name, film_folder):
+def part_of(stem: str) -> Part | None:
+    if not (marks := list(_PART.finditer(stem))):
+        return None
+    mark = marks[-1]  # as in Dune Part 2 cd1
+    is_first = (mark["number"] or mark["count"]).lstrip("0").lower() in ("1", "a")
+    return Part(_before(mark), is_first, stem[mark.end() :].lstrip(")]"))
+
+
+def is_shelf(folder_name: str) -> bool:
+    """Whether a folder's name is a genre, a disk, a decade or the like."""
+    name = words(folder_name)
+    return bool(name and all(map(_SHELF_WORD.fullmatch, name)) and not YEAR.search(folder_name)) or bool(
+        _COLLECTION.fullmatch(folder_name)
+    )
+
+
+def is_named_after(stem: str, folder_name: str) -> bool:
+    """As `Film.1999.720p` is after `Film (1999)`, and `Film - 4K` after `Film`."""
+    if year := YEAR.search(folder_name):
+        return starts_with(words(stem), words(folder_name[: year.end()]))
+    if not folded(stem).startswith(prefix := f"{folded(folder_name)} - "):
         return False
-    return bool(_EXTRAS_FOLDER_BESIDE_FILM.fullmatch(name) or (_YEAR.search(film_folder) and not _YEAR.search(name)))
+    label = folded(stem).removeprefix(prefix)
+    name = words(label[: year.start()] if (year := YEAR.search(label)) else label)
+    return (all if year else any)(map(VERSION_WORD.fullmatch, name))
 
 
-def titles(stems: list[str], folder_name: str | None) -> list[str]:
-    """The title of each video in a folder, which is the folder's name if they are all of one film.
-
-    Parts, versions and episodes lose their marks, which leaves nothing of `S01E01`.
-    """
-    parts = [_PART.fullmatch(stem) for stem in stems]
-    begun = {folded(part["film"] or "") for part in parts if part and part["number"].lstrip("0").lower() in ("1", "a")}
-    found = []
-    for stem, part in zip(stems, parts, strict=True):
-        if folder_name and _is_named_after(stem, folder_name):
-            found.append(folder_name)
-        elif episode := EPISODE.fullmatch(stem):
-            found.append(episode["show"] or "")
-        elif part and folded(part["film"] or "") in begun:  # with no first part, "Part 2" is a sequel
-            found.append(_VERSION.sub("", part["film"] or ""))
-        else:
-            found.append(_VERSION.sub("", stem))
-    if folder_name and len(set(map(folded, found))) == 1 and not _is_shelved_in(found[0], folder_name):
-        return [folder_name] * len(found)
-    return found
-
-
-def _is_piece(stem: str) -> bool:
-    return bool(_PART.fullmatch(stem) or EPISODE.fullmatch(stem))
-
-
-def _is_shelved_in(title: str, folder_name: str) -> bool:
-    """As `Speed (1994)` is in `Action` or `S`, and is not in `Speed` or `Speed.1994.720p`."""
-    if _YEAR.search(folder_name) or not (year := _YEAR.search(title)):
-        return False
-    name = words(title[: year.start()])
-    return words(folder_name)[: len(name)] != name
-
-
-def _is_named_after(stem: str, folder_name: str) -> bool:
-    """As `Film - 4K` is after `Film`, and `Film.1999.720p` after `Film (1999)`."""
-    if year := _YEAR.search(folder_name):
-        title = words(folder_name[: year.end()])
-        return words(stem)[: len(title)] == title
-    return folded(stem).startswith(f"{folded(folder_name)} - ")
+def _before(mark: re.Match[str]) -> str:
+    return mark.string[: mark.start()].rstrip("-._ ([")

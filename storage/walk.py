@@ -1,0 +1,52 @@
+"""Listing the folders of a library, with their links and ignore files."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from movielights.storage import naming
+from movielights.storage.ignore import IGNORE_FILES, IgnoreFile, ignored_by, read_ignore_file
+
+
+def walk(top: Path, unusable: dict[Path, str]) -> Iterator[tuple[Path, list[str], list[IgnoreFile]]]:
+    """Each folder under `top`, with its files' names and the ignore files that apply. Faults go to `unusable`.
+
+    Links are followed last, and never upwards or into a folder that was entered.
+    """
+    inherited: dict[str, list[IgnoreFile]] = {}
+
+    def note(error: OSError) -> None:
+        folder = Path(error.filename)
+        if not ignored_by(folder / "*", inherited.get(str(folder), [])):
+            unusable[printable(folder)] = f"the folder cannot be read: {error.strerror}"
+
+    starts, entered = [top], set(map(str, top.resolve().parents))
+    for start in starts:
+        real_start = str(start.resolve())
+        for name, folders, files in os.walk(start, onerror=note):
+            if (real := real_start + name.removeprefix(str(start))) in entered:
+                folders.clear()
+                continue
+            entered.add(real)
+            folder = Path(name)
+            ignore_files = inherited.get(str(folder), [])
+            for path in (folder / file for file in sorted(files) if file.lower() in IGNORE_FILES):
+                try:
+                    ignore_file = read_ignore_file(path)
+                except (OSError, ValueError) as error:
+                    unusable[printable(path)] = f"it cannot be read as patterns in UTF-8, so mend or remove it: {error}"
+                    continue
+                if not (ignore_file.hides_all and folder == top):  # the user named this folder to have it read
+                    ignore_files = [*ignore_files, ignore_file]
+            folders[:] = sorted(each for each in folders if not naming.SYSTEM_FOLDER.fullmatch(each))
+            for child in (folder / each for each in folders):
+                inherited[str(child)] = ignore_files
+                if child.is_symlink():
+                    starts.append(child)
+            yield folder, sorted(file for file in files if not file.startswith("._")), ignore_files
+
+
+def printable(path: Path) -> Path:
+    """`path` with a replacement character for each byte that is not UTF-8."""
+    text = os.fsencode(path).decode(errors="replace")
+    return path if text == str(path) else Path(text)
