@@ -22,6 +22,7 @@ TRAILERS_FOLDER = pattern(rf"trailers?|teasers?|tv{GAP}?spots")
 EXTRAS_FOLDER = pattern(
     f"{_EXTRA}|{_EXTRA_OR_TITLE}|backdrops|bonus|(?:bonus|special) features|making{GAP}?of|plex versions"
 )
+EXTRAS_FOLDER_OR_TITLE = pattern(_EXTRA_OR_TITLE)
 # "Shorts" is an extras folder inside a film's folder, and a genre anywhere else.
 EXTRAS_FOLDER_BESIDE_FILM = pattern("clips|others?|scenes|shorts")
 

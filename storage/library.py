@@ -9,11 +9,11 @@ from typing import Any
 from movielights.storage import extras, naming, titles
 from movielights.storage.annotations import reviewed_videos
 from movielights.storage.ignore import IgnoreFile, ignored_by
+from movielights.storage.layout import Layout
 from movielights.storage.naming import YEAR, folded, short_names, words
-from movielights.storage.walk import printable, walk
+from movielights.storage.walk import Listing, printable, walk
 
 _CONVERT = "copy the film into an MKV or MP4 file"
-_EXTRA = "a sample or an extra, not a film"
 
 
 @dataclass
@@ -62,18 +62,21 @@ class _Folder:
 def scan(root: Path, overlay: Path | None = None) -> Library:
     """List a library, with its overlay laid over it. No video is opened."""
     library = Library()
-    folders: dict[PurePath, _Folder] = defaultdict(_Folder)
-    for path, files, ignore_files in walk(root, library.unusable):
-        _sort_files(path, files, ignore_files, PurePath(*path.parts[len(root.parts) :]), folders, library)
+    sorter = _Sorter(library)
+    listings = list(walk(root, library.unusable))
+    for listing in listings:
+        sorter.layout.find_titles(listing.place, listing.files)
+    for listing in listings:
+        sorter.add(listing, listing.place)
+    folders = sorter.folders
     if overlay:
-        homes = [place for home, folder in folders.items() for place in (home, *folder.movies.values())]
-        homes += [place for folder in folders.values() for place in folder.ignored.values()]
-        spelling = {folded(str(each)): each for place in homes for each in (place, *place.parents)}
-        for path, files, ignore_files in walk(overlay, library.unusable):
+        places = [*folders, *(listing.place for listing in listings)]
+        spelling = {folded(str(place)): place for place in places}
+        for listing in walk(overlay, library.unusable):
             place = PurePath()
-            for part in path.relative_to(overlay).parts:
+            for part in listing.place.parts:
                 place = spelling.get(folded(str(place / part)), place / part)
-            _sort_files(path, files, ignore_files, place, folders, library)
+            sorter.add(listing, place)
 
     above_films = {home.parts[:at] for home, each in folders.items() if each.movies for at in range(len(home.parts))}
     shelves = _shelves(folders)
@@ -81,140 +84,92 @@ def scan(root: Path, overlay: Path | None = None) -> Library:
     for home, folder in sorted(folders.items(), key=lambda item: item[0].parts):
         name = None if home.parts in above_films else home.name or None
         is_shelf = folded(home.name) in shelves
-        beside = [movie for movie, place in folder.movies.items() if place == home]
-        for movie, kind in zip(beside, extras.loose([movie.stem for movie in beside], home.name), strict=True):
-            if kind != "movie":
-                _file_as(kind, movie, folder.movies.pop(movie), folder, library)
+        sorter.remove_loose_extras(home)
         films = _gather_films(folder, home, name, is_shelf)
         _attach_sheets(folder, home, films, library)
         _attach_trailers(folder, name, is_shelf, films, library)
         for film in {film.title: film for film in films.values()}.values():
-            title = titles.EDITION.sub("", film.title)
-            first = editions.setdefault((home.parts[:-1], folded(title)), film) if film.title == name else film
-            if first is film:
-                library.films.append(film)
+            key = home.parts[:-1], folded(titles.EDITION.sub("", film.title))
+            if film.title == name and editions.setdefault(key, film) is not film:
+                _add_edition(editions[key], film)
             else:
-                _add_edition(first, film)
+                library.films.append(film)
     return library
 
 
-def _sort_files(
-    directory: Path,
-    files: list[str],
-    ignore_files: list[IgnoreFile],
-    place: PurePath,
-    folders: dict[PurePath, _Folder],
-    library: Library,
-) -> None:
-    """File what one directory holds under the folders of the films that it belongs to."""
-    videos: dict[PurePath, list[Path]] = defaultdict(list)
-    for file in files:
-        suffix = file[file.rfind(".") :] if "." in file else ""
-        if naming.NOT_VIDEO_SUFFIX.fullmatch(suffix) or suffix == file:
-            if suffix.lower() == ".csv" or "highlight" in file.lower():
-                _sort_sheet(directory / file, place, folders, library)
-            continue
-        path = directory / file
-        home, is_aside = _home(path.stem, place, folders)
+@dataclass
+class _Sorter:
+    """Puts each file with its home's in `folders`, or else in the library's inbox, reviews or files left out."""
+
+    library: Library
+    layout: Layout = field(default_factory=Layout)
+    folders: dict[PurePath, _Folder] = field(default_factory=lambda: defaultdict(_Folder))
+
+    def add(self, listing: Listing, place: PurePath) -> None:
+        videos: dict[PurePath, list[Path]] = defaultdict(list)
+        for file in listing.files:
+            stem, dot, ending = file.rpartition(".")
+            if naming.NOT_VIDEO_SUFFIX.fullmatch(dot + ending) or (dot and not stem):
+                if ending.lower() == "csv" or "highlight" in file.lower():
+                    self._add_sheet(listing.path / file, place)
+            elif home := self._add_video(path := listing.path / file, place, listing.ignore_files):
+                videos[home].append(path)
+        for home, paths in videos.items():
+            beside = [movie.stem for movie, its_place in self.folders[home].movies.items() if its_place == place]
+            for path, kind in zip(paths, extras.kinds([path.stem for path in paths], home.name, beside), strict=True):
+                self._add_as(kind, path, place, home)
+
+    def remove_loose_extras(self, home: PurePath) -> None:
+        movies = self.folders[home].movies
+        beside = [movie for movie, place in movies.items() if place == home]
+        for movie, kind in zip(beside, extras.loose([movie.stem for movie in beside], home.name), strict=True):
+            if kind != "movie":
+                self._add_as(kind, movie, movies.pop(movie), home)
+
+    def _add_video(self, path: Path, place: PurePath, ignore_files: list[IgnoreFile]) -> PurePath | None:
+        """Add a file whose ending or folder says what it is. For one that may be a film, only return its home."""
+        library, shown = self.library, printable(path)
+        home, is_aside = self.layout.home(place, path.stem)
         if ignore_file := ignored_by(path, ignore_files):
-            library.skipped[printable(path)] = f"it is ignored by {printable(ignore_file)}"
-            folders[home].ignored[path] = place
-        elif naming.UNREAD_SUFFIX.fullmatch(suffix):
-            library.skipped[printable(path)] = f"{suffix} files are not read: {_CONVERT}"
-        elif not naming.VIDEO_SUFFIX.fullmatch(suffix):
-            library.skipped[printable(path)] = f"its ending is not a known video's: if it is a video, {_CONVERT}"
-        elif printable(path) != path:
-            library.unusable[printable(path)] = "its path is not valid UTF-8: rename it"
+            library.skipped[shown] = f"it is ignored by {printable(ignore_file)}"
+            self.folders[home].ignored[path] = place
+        elif naming.UNREAD_SUFFIX.fullmatch(path.suffix):
+            library.skipped[shown] = f"{path.suffix} files are not read: {_CONVERT}"
+        elif not naming.VIDEO_SUFFIX.fullmatch(path.suffix):
+            library.skipped[shown] = "its ending is not known: if it is a video, copy it into an MKV or MP4 file"
+        elif shown is not path:
+            library.unusable[shown] = "its path is not valid UTF-8: rename it"
         elif any(map(naming.DISC_FOLDER.fullmatch, place.parts)):
             library.skipped[path] = f"a disc's folders are not read: {_CONVERT}"
         elif place.parts and place.parts[0].lower() == "inbox":
             library.inbox.append(path)
-        elif any(map(extras.TRAILERS_FOLDER.fullmatch, place.parts)):
-            folders[home].trailers.append(path)
         elif is_aside:
-            [kind] = extras.kinds([path.stem], home.name)
-            _file_as("extra" if kind == "movie" else kind, path, place, folders[home], library)
+            in_trailers = any(map(extras.TRAILERS_FOLDER.fullmatch, place.parts))
+            is_trailer = in_trailers or extras.kinds([path.stem], home.name) == ["trailer"]
+            self._add_as("trailer" if is_trailer else "extra", path, place, home)
         else:
-            videos[home].append(path)
-    for home, paths in videos.items():
-        beside = [movie.stem for movie, its_place in folders[home].movies.items() if its_place == place]
-        for path, kind in zip(paths, extras.kinds([path.stem for path in paths], home.name, beside), strict=True):
-            _file_as(kind, path, place, folders[home], library)
+            return home
+        return None
 
+    def _add_as(self, kind: extras.Kind, path: Path, place: PurePath, home: PurePath) -> None:
+        if kind == "movie":
+            self.folders[home].movies[path] = place
+            self.layout.with_film.add(home)
+        elif kind == "trailer":
+            self.folders[home].trailers.append(path)
+        else:
+            self.library.skipped[path] = "a sample or an extra, not a film"
 
-def _sort_sheet(path: Path, place: PurePath, folders: dict[PurePath, _Folder], library: Library) -> None:
-    if printable(path) != path:
-        return
-    if videos := reviewed_videos(path):
-        library.reviews[path] = videos
-    elif sheet := naming.SHEET.fullmatch(folded(path.name)):
-        home, _ = _home(sheet["video"] or "", place, folders)
-        folders[home].sheets[place, sheet["video"] or "", sheet["kind"]] = path
-    elif "highlight" in path.name.lower():
-        library.skipped[path] = "annotations are read only from highlights.csv"
-
-
-def _file_as(kind: extras.Kind, path: Path, place: PurePath, folder: _Folder, library: Library) -> None:
-    if kind == "movie":
-        folder.movies[path] = place
-    elif kind == "trailer":
-        folder.trailers.append(path)
-    else:
-        library.skipped[path] = _EXTRA
-
-
-def _home(stem: str, place: PurePath, folders: dict[PurePath, _Folder]) -> tuple[PurePath, bool]:
-    """The folder of the film or series that a file belongs to, and whether the file is among its extras."""
-    home, series = PurePath(), None
-    for at, name in enumerate(place.parts):
-        series = series or _series(stem, place, home, name)
-        if extras.TRAILERS_FOLDER.fullmatch(name):
-            return series or home, True
-        if extras.EXTRAS_FOLDER.fullmatch(name):
-            if series or not _is_title(name, home.name, place.parts[at + 1 :], stem):
-                return series or home, True
-        elif not series and home.name and home in folders and folders[home].movies:
-            is_other = YEAR.search(home.name) and not YEAR.search(name) and not _holds_part_or_version(name, home.name)
-            if is_other or extras.EXTRAS_FOLDER_BESIDE_FILM.fullmatch(name):
-                return home, True
-        home /= name
-    if series:
-        return series, False
-    parts = place.parts
-    while len(parts) > 1 and _holds_part_or_version(parts[-1], parts[-2]):
-        home, parts = home.parent, parts[:-1]
-    return home, False
-
-
-def _holds_part_or_version(name: str, parent: str) -> bool:
-    """Whether a folder's videos are of the film of its `parent`, as in `CD1/` or `Film (1999)/1080p/`."""
-    return bool(naming.PART_FOLDER.fullmatch(name) or (YEAR.search(parent) and naming.VERSION_FOLDER.fullmatch(name)))
-
-
-def _is_title(name: str, parent: str, below: tuple[str, ...], stem: str) -> bool:
-    """Whether a folder such as `Extras` or `Interview` is a show's or a film's own, going by a file in it."""
-    show = naming.show_of(stem)
-    if YEAR.search(parent):
-        return False
-    if parent and not naming.is_shelf(parent):
-        return bool(show) and short_names(show or "")[0] == words(name)
-    return (
-        show == ""
-        or words(name) in short_names(show or stem)[: None if show else -1]
-        or any(map(naming.SEASON_FOLDER.fullmatch, below))
-    )
-
-
-def _series(stem: str, place: PurePath, parent: PurePath, name: str) -> PurePath | None:
-    """The series' folder, if `name` is a season or an episode in `parent`. That of `TV/Show.S01.720p` is `TV/Show`."""
-    if naming.SEASON_FOLDER.fullmatch(name) or (folded(name) == "specials" == folded(place.name) and parent.name):
-        return parent
-    if (release := naming.RELEASE_FOLDER.fullmatch(name)) and naming.show_of(stem) is not None:
-        return parent if words(parent.name)[:1] == words(release["show"])[:1] else parent / release["show"]
-    if (show := naming.show_of(name)) is not None and parent.name and not naming.is_shelf(parent.name):
-        is_date = name[0].isdigit()  # a folder of one day's videos
-        return parent if (words(show) in short_names(parent.name) if show else not is_date) else None
-    return None
+    def _add_sheet(self, path: Path, place: PurePath) -> None:
+        if printable(path) is not path:
+            return
+        if videos := reviewed_videos(path):
+            self.library.reviews[path] = videos
+        elif sheet := naming.SHEET.fullmatch(folded(path.name)):
+            home, _ = self.layout.home(place, path.stem)
+            self.folders[home].sheets[place, sheet["video"] or "", sheet["kind"]] = path
+        elif "highlight" in path.name.lower():
+            self.library.skipped[path] = "annotations are read only from highlights.csv"
 
 
 def _shelves(folders: dict[PurePath, _Folder]) -> set[str]:

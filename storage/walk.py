@@ -2,14 +2,24 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from movielights.storage import naming
 from movielights.storage.ignore import IGNORE_FILES, IgnoreFile, ignored_by, read_ignore_file
 
 
-def walk(top: Path, unusable: dict[Path, str]) -> Iterator[tuple[Path, list[str], list[IgnoreFile]]]:
-    """Each folder under `top`, with its files' names and the ignore files that apply. Faults go to `unusable`.
+class Listing(NamedTuple):
+    """One folder. `place` is its path from the top, and `ignore_files` are its own and those above it."""
+
+    path: Path
+    place: PurePath
+    files: list[str]
+    ignore_files: list[IgnoreFile]
+
+
+def walk(top: Path, unusable: dict[Path, str]) -> Iterator[Listing]:
+    """Each folder under `top`, parents first. What cannot be read is added to `unusable`.
 
     Links are followed last, and never upwards or into a folder that was entered.
     """
@@ -43,10 +53,11 @@ def walk(top: Path, unusable: dict[Path, str]) -> Iterator[tuple[Path, list[str]
                 inherited[str(child)] = ignore_files
                 if child.is_symlink():
                     starts.append(child)
-            yield folder, sorted(file for file in files if not file.startswith("._")), ignore_files
+            place = PurePath(*folder.parts[len(top.parts) :])
+            yield Listing(folder, place, sorted(file for file in files if not file.startswith("._")), ignore_files)
 
 
 def printable(path: Path) -> Path:
-    """`path` with a replacement character for each byte that is not UTF-8."""
+    """`path` itself if it is valid UTF-8, or else a copy with replacement characters."""
     text = os.fsencode(path).decode(errors="replace")
     return path if text == str(path) else Path(text)
