@@ -104,11 +104,11 @@ def _marked(stem: str, folder_name: str) -> Kind | None:
 def _labelled(stem: str, names: set[tuple[str, ...]], film_folder: str | None) -> Kind:
     """What the words after a film's name say. `film_folder` is the folder's name, if it is one film's."""
     name = words(stem)
+    if film_folder and name in short_names(film_folder):
+        return "movie"
     starts = [at for at in range(1, len(name)) if name[:at] in names]
     if naming.show_of(stem) is not None:  # its own title follows the show's name, so only a whole episode's counts
         starts, film_folder = [at for at in starts if naming.show_of(" ".join(name[:at])) is not None], None
-    if film_folder and name in short_names(film_folder):
-        return "movie"
     label = " ".join(name[starts[0] :]) if starts else ""
     if _TRAILER_WORD.search(label):
         return "trailer"

@@ -74,7 +74,8 @@ def _series(folder: PurePath, parent: PurePath, place: PurePath, stem: str) -> P
     name = folder.name
     if naming.SEASON_FOLDER.fullmatch(name) or (name.lower() == "specials" == place.name.lower() and parent.name):
         return parent
-    if (release := naming.RELEASE_FOLDER.fullmatch(name)) and naming.show_of(stem) is not None:
+    release = naming.RELEASE_FOLDER.fullmatch(name)
+    if release and any(naming.show_of(each) is not None for each in (stem, place.name)):
         return parent if words(parent.name)[:1] == words(release["show"])[:1] else parent / release["show"]
     if (show := naming.show_of(name)) is not None and parent.name and not naming.is_shelf(parent.name):
         is_date = name[0].isdigit()  # a folder of one day's videos

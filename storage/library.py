@@ -70,7 +70,7 @@ def scan(root: Path, overlay: Path | None = None) -> Library:
         sorter.add(listing, listing.place)
     folders = sorter.folders
     if overlay:
-        places = [*folders, *(listing.place for listing in listings)]
+        places = [*(listing.place for listing in listings), *folders]
         spelling = {folded(str(place)): place for place in places}
         for listing in walk(overlay, library.unusable):
             place = PurePath()
@@ -206,8 +206,8 @@ def _gather_films(folder: _Folder, home: PurePath, name: str | None, is_shelf: b
             title = home.name or movie.parents[len(place.parts)].name
         film = film_of[movie] = films.setdefault(folded(title), Title(title))
         film.movies[movie] = None
-        is_version = place.parent == home and naming.VERSION_FOLDER.fullmatch(place.name) if is_below else True
-        if not is_version or titles.is_piece(movie.stem, title):
+        is_version = naming.VERSION_FOLDER.fullmatch(place.name) and place.parent == home
+        if (is_below and not is_version) or titles.is_piece(movie.stem, title):
             film.pieces.add(movie)
     return film_of
 

@@ -5,15 +5,16 @@ These are our own patterns, and not guessit's: docs/library.md compares the two.
 
 import re
 import unicodedata
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 pattern = partial(re.compile, flags=re.IGNORECASE)
+_cached = lru_cache(maxsize=2**14)  # a scan asks about each name several times; this holds a large folder's names
 GAP = "[-._ ]"
 YEAR = re.compile(r"\((\d{4})\)")
 _WORD = re.compile(r"[^-–—._ ()\[\]{},:'’|｜#&]+")
 _ANY_YEAR = r"(?:19|20)\d\d"
-_YEAR_WORD = re.compile(_ANY_YEAR)
+_YEARS = set(map(str, range(1900, 2100)))
 _SEASON = rf"(?:season|series|saison|staffel|stagione|temporada|s){GAP}*\d{{1,2}}(?!\d)"
 _DISC = "cd|dvd|dis[ck]"
 _FORMAT = r"\d{3,4}[pi]|[248]k|u?hd|sd|3d|dvd|blu-?ray|remux"
@@ -48,7 +49,7 @@ VERSION_WORD = pattern(
 )
 # What cameras, rippers and people call a file when its folder says which film it is.
 PLAIN_NAME = pattern(
-    rf"(?:(?:the|main|full|feature|film|movie|video|vid|img|mvi|dsc|title|track|vts|master|output|final|{_FORMAT})"
+    rf"(?:(?:main|full|feature|film|movie|video|vid|img|mvi|dsc|title|track|vts|master|output|final|{_FORMAT})"
     rf"{GAP}*)*+(?:[a-z]?[\d_]*)"
 )
 # The words of folders that sort films, and are not named after one.
@@ -59,7 +60,7 @@ _SHELF_WORD = pattern(
     "|movies|films|filme|videos|tv|shows|series|media|library|archive|downloads?|recordings|misc|new|unsorted"
     rf"|(?:un)?watched|favou?rites|(?:disk|drive|hdd|nas|volume)\d*|{_ANY_YEAR}s?|\d0s|{_FORMAT}"
 )
-_COLLECTION = pattern(rf".+{GAP}(?:collection|trilogy|saga|box{GAP}?set)|(?:disk|drive|hdd|volume){GAP}\d+")
+_COLLECTION = pattern(rf".+{GAP}(?:collection|trilogy|box{GAP}?set)|(?:disk|drive|hdd|volume){GAP}\d+")
 
 _MONTH, _DAY = "(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 _DATE = rf"(?:{_ANY_YEAR}{GAP}{_MONTH}{GAP}{_DAY}|{_DAY}{GAP}{_DAY}{GAP}{_ANY_YEAR})"
@@ -77,7 +78,7 @@ _EPISODE = pattern(
 _PART = pattern(
     rf"""(?<![^-._ (\[])(?:
           (?:{_DISC}|(?:part|pt)(?!.*\b{_ANY_YEAR}\b)){GAP}*                  # Part 1 (2010) is a film
-          (?P<number>\d{{1,2}}|[a-d](?=[)\]]?$))(?<!dvd[59])(?:\ ?of\ ?\d+)?  # DVD5 and DVD9 are sizes of disc
+          (?P<number>0*\d{{1,2}}|[a-d](?=[)\]]?$))(?<!dvd[59])(?:\ ?of\ ?\d+)?  # DVD5 and DVD9 are sizes of disc
         | (?P<count>\d){GAP}?of{GAP}?\d
     )(?![^\W_]|\.\d\b)""",
     flags=re.IGNORECASE | re.VERBOSE,
@@ -97,21 +98,24 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+@_cached
 def words(name: str) -> tuple[str, ...]:
     """For comparing `Some Film (1999)` with `some.film.1999`."""
     return tuple(_WORD.findall(folded(name)))
 
 
-def short_names(name: str) -> list[tuple[str, ...]]:
+@_cached
+def short_names(name: str) -> tuple[tuple[str, ...], ...]:
     """The words by which other files may name this film, shortest first: those before a year, and all of them."""
     whole = words(name)
-    return [*(whole[:at] for at in range(1, len(whole)) if _YEAR_WORD.fullmatch(whole[at])), whole]
+    return *(whole[:at] for at, word in enumerate(whole) if at and word in _YEARS), whole
 
 
 def starts_with(name: tuple[str, ...], start: tuple[str, ...]) -> bool:
     return name[: len(start)] == start
 
 
+@_cached
 def show_of(stem: str) -> str | None:
     """The show that an episode's name gives, which is "" for `S01E01`. None if it is no episode."""
     if not (mark := _EPISODE.search(stem)):
@@ -122,6 +126,7 @@ def show_of(stem: str) -> str | None:
     return None if words(show) == ("star", "wars") else show  # its films are called episodes
 
 
+@_cached
 def part_of(stem: str) -> Part | None:
     if not (marks := list(_PART.finditer(stem))):
         return None
@@ -130,12 +135,12 @@ def part_of(stem: str) -> Part | None:
     return Part(_before(mark), is_first, stem[mark.end() :].lstrip(")]"))
 
 
+@_cached
 def is_shelf(folder_name: str) -> bool:
     """Whether a folder's name is a genre, a disk, a decade or the like."""
-    name = words(folder_name)
-    return bool(name and all(map(_SHELF_WORD.fullmatch, name)) and not YEAR.search(folder_name)) or bool(
-        _COLLECTION.fullmatch(folder_name)
-    )
+    if YEAR.search(folder_name) or not (name := words(folder_name)):
+        return False
+    return all(map(_SHELF_WORD.fullmatch, name)) or bool(_COLLECTION.fullmatch(folder_name))
 
 
 def is_named_after(stem: str, folder_name: str) -> bool:

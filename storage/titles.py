@@ -1,6 +1,7 @@
 """Which title each video has: its folder's name, or its own without the marks of parts, versions and episodes."""
 
 from collections import Counter
+from itertools import takewhile
 
 from movielights.storage import naming
 from movielights.storage.naming import GAP, YEAR, folded, pattern, short_names, starts_with, words
@@ -35,25 +36,28 @@ def only_file_names_film(title: str, folder_name: str, *, is_shelf: bool) -> boo
         return False
     folder = words(folder_name)
     if is_shelf or (len(folder_name) == 1 and folded(title).startswith(folded(folder_name))):
-        name = tuple(word for word in short_names(title)[0] if not naming.VERSION_WORD.fullmatch(word))
-        return name != folder and (title[:1].isdigit() or not naming.PLAIN_NAME.fullmatch(title))
+        return _bare(title) != folder and (title[:1].isdigit() or not naming.PLAIN_NAME.fullmatch(title))
     year = YEAR.search(title)
     return bool(year and not starts_with(folder, words(title[: year.start()])))
 
 
 def are_unrelated(stems: list[str], folder_name: str) -> bool:
     """Whether the videos in several folders of one name are different films, none of which has that name."""
-    names = [set(words(title)) for title in _own_titles(stems) if not naming.PLAIN_NAME.fullmatch(title)]
-    if len(names) < 2 or any(name.issuperset(words(folder_name)) for name in names):
+    found = [title for title in _own_titles(stems) if not naming.PLAIN_NAME.fullmatch(title)]
+    if len(found) < 2 or any(set(words(title)).issuperset(words(folder_name)) for title in found):
         return False
-    return all(map(naming.VERSION_WORD.fullmatch, set.intersection(*names) - _SMALL_WORDS))
+    return set.intersection(*(set(_bare(title)) for title in found)) <= _SMALL_WORDS
 
 
 def is_piece(stem: str, title: str) -> bool:
     """Whether a name marks a part or an episode of `title`. In `Dune Part 2`, the mark belongs to the title."""
-    return (naming.show_of(stem) is not None or bool(naming.part_of(stem))) and not starts_with(
-        words(title), words(stem)
-    )
+    is_marked = naming.show_of(stem) is not None or naming.part_of(stem) is not None
+    return is_marked and not starts_with(words(title), words(stem))
+
+
+def _bare(title: str) -> tuple[str, ...]:
+    """A title's words, up to its year or format: `heat` of `Heat.1080p.BluRay`."""
+    return tuple(takewhile(lambda word: not naming.VERSION_WORD.fullmatch(word), short_names(title)[0]))
 
 
 def _own_titles(stems: list[str]) -> list[str]:

@@ -1,6 +1,15 @@
+import os
+import random
+from pathlib import Path
+
 import pytest
 
 from movielights.storage.library import scan
+
+LIBRARIES = [
+    [tuple(cell.strip() for cell in line.split("|")) for line in block.splitlines()]
+    for block in Path(__file__).with_name("names.txt").read_text(encoding="utf-8").split("\n\n")[1:]
+]
 
 
 def make(root, *paths):
@@ -14,6 +23,130 @@ def films_in(root, overlay=None):
     return {
         film.title: (sorted(path.name for path in film.movies), sorted(path.name for path in film.trailers))
         for film in scan(root, overlay).films
+    }
+
+
+def readings(root):
+    """The kind, title and path of each file that was listed, as in names.txt."""
+    library = scan(root)
+    found = [("trailer", "", path) for path in library.inbox]
+    found += [("extra", "", path) for path in (*library.skipped, *library.unusable)]
+    for film in library.films:
+        assert film.pieces <= film.movies.keys()
+        found += [("piece" if path in film.pieces else "film", film.title, path) for path in film.movies]
+        found += [("trailer", film.title, path) for path in film.trailers]
+    return sorted((kind, title, path.relative_to(root).as_posix()) for kind, title, path in found)
+
+
+@pytest.mark.parametrize("library", LIBRARIES, ids=lambda library: library[0][2])
+def test_realistic_names_are_read_as_labelled(tmp_path, library):
+    assert readings(make(tmp_path, *(path for _, _, path in library))) == sorted(library)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_each_video_is_listed_once_whatever_the_letter_case_and_order(tmp_path, monkeypatch, seed):
+    rng = random.Random(seed)
+    known = [Path(path.lower()) for library in LIBRARIES for _, _, path in library]
+    folders = sorted({part for path in known for part in path.parent.parts})
+    paths = {path.as_posix() for path in rng.sample(known, 25)}
+    paths |= {"/".join([*rng.sample(folders, rng.randrange(3)), rng.choice(known).name]) for _ in range(25)}
+    paths |= {f"{rng.choice(folders)}/a.{ending}" for ending in ("iso", "xyz")}
+    spelling = {part: rng.choice([part, part.upper(), part.title()]) for p in sorted(paths) for part in p.split("/")}
+    expected = readings(make(tmp_path / "a" / "library", *paths))
+    assert sorted(path for _, _, path in expected) == sorted(paths)
+
+    class Shuffled(list):
+        def __init__(self, folder, scandir=os.scandir):
+            super().__init__(scandir(folder))
+            rng.shuffle(self)
+
+        def __enter__(self):
+            return self
+
+        def __exit__(self, *_):
+            pass
+
+    root = make(tmp_path / "b" / "library", *("/".join(map(spelling.get, path.split("/"))) for path in paths))
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", Shuffled)
+        assert sorted(tuple(map(str.lower, each)) for each in readings(root)) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "ignored"),
+    [
+        ("Old/.nomedia", "anything", "AB"),
+        ("Old/.ignore", "\n", "AB"),
+        ("Old/.ignore", "# nothing yet", ""),
+        ("Old/.ignore", "*.avi", "B"),
+        ("Old/.plexignore", "", ""),
+        ("Old/.plexignore", "*", "AB"),
+        (".ignore", "old/", "AB"),
+        (".ignore", "*.mkv\n!c.mkv", "A"),
+        (".plexignore", "\ufeff# B\r\n  *.AVI \r\n", "B"),
+        (".plexignore", "Old/*", "AB"),
+        (".plexignore", "Old/B/*", "B"),
+        (".plexignore", "B/", ""),
+        (".plexignore", "*ol*", ""),
+        (".plexignore", "*.mkv\n!C.mkv", "AC"),
+        (".nomedia", "", ""),
+    ],
+)
+def test_ignore_files_are_honoured_and_named(tmp_path, file, text, ignored):
+    videos = {"A": "Old/A/A.mkv", "B": "Old/B/B.avi", "C": "C/C.mkv"}
+    (make(tmp_path, *videos.values()) / file).write_text(text, encoding="utf-8")
+    library = scan(tmp_path)
+    assert {film.title for film in library.films} == videos.keys() - set(ignored)
+    assert library.skipped == {tmp_path / videos[each]: f"it is ignored by {tmp_path / file}" for each in ignored}
+
+
+def test_a_nearer_ignore_file_brings_a_video_back_but_not_from_a_hidden_folder(tmp_path):
+    make(tmp_path, "A/A.avi", "B/B.avi", "Old/C/C.avi", "Old/.ignore")
+    for folder, text in {".": "*.avi", "A": "!*.avi", "Old/C": "!*.avi"}.items():
+        (tmp_path / folder / ".ignore").write_text(text)
+    assert films_in(tmp_path).keys() == {"A"}
+
+
+def test_ignore_files_drop_no_annotations_and_fail_none(tmp_path):
+    root = make(tmp_path / "a", "A/A.mkv", "A/highlights.csv", "B/B.mkv", "B/tags.csv", "B/.nomedia", "B/\udce9.avi")
+    (root / ".plexignore").write_text("*.csv")
+    overlay = make(tmp_path / "b", "b/highlights.csv")
+    library = scan(root, overlay)
+    assert [film.movies for film in library.films] == [{root / "A/A.mkv": root / "A/highlights.csv"}]
+    assert (
+        library.skipped[overlay / "b/highlights.csv"] == library.skipped[root / "B/tags.csv"] == "its video is ignored"
+    )
+    assert not library.unusable
+
+
+@pytest.mark.parametrize("content", [b"\xff\xfe*", b"a\\"])
+def test_an_ignore_file_that_cannot_be_read_is_reported(tmp_path, content):
+    (make(tmp_path, "A/A.mkv") / ".ignore").write_bytes(content)
+    assert "mend or remove it" in scan(tmp_path).unusable[tmp_path / ".ignore"]
+
+
+def test_files_with_unknown_endings_are_listed_and_sidecars_are_not(tmp_path):
+    unknown = ["A/A.dvr-ms", "B/B.MOD", "C/C", "D/D.mkv.part", "E/Mr. E"]
+    make(tmp_path, *unknown, "A/A.en.srt", "A/poster.JPG", "A/A.nfo", "A/.DS_Store", "movielights.toml")
+    skipped = scan(tmp_path).skipped
+    assert skipped.keys() == {tmp_path / each for each in unknown}
+    assert all("ending is not known" in reason for reason in skipped.values())
+
+
+def test_editions_in_their_own_folders_share_trailers_and_keep_their_annotations(tmp_path):
+    folders = ["Film (1999)", "Film (1999) {edition-Extended}"]
+    make(tmp_path, "Film (1999)/trailer.mp4", *(f"{f}/{name}" for f in folders for name in ("a.mkv", "highlights.csv")))
+    [film] = scan(tmp_path).films
+    assert film.movies == {tmp_path / each / "a.mkv": tmp_path / each / "highlights.csv" for each in folders}
+    assert film.trailers == [tmp_path / "Film (1999)/trailer.mp4"]
+
+
+def test_an_overlay_names_trailers_after_the_films_of_the_library(tmp_path):
+    root = make(tmp_path / "a", "Heat.mkv", "Extras/Season 1/S01E01.mkv")
+    overlay = make(tmp_path / "b", "Heat Trailer English.mp4", "extras/trailer.mp4")
+    assert films_in(root, overlay) == {
+        "Heat": (["Heat.mkv"], ["Heat Trailer English.mp4"]),
+        "Extras": (["S01E01.mkv"], ["trailer.mp4"]),
     }
 
 
