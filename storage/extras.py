@@ -5,6 +5,7 @@ title would have it, or where it follows the name of a film that is there.
 """
 
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Literal
 
 from movielights.storage import naming
@@ -14,37 +15,37 @@ type Kind = Literal["movie", "trailer", "extra"]
 
 _TRAILER = rf"trailer|teaser|tv{GAP}?spot|bande{GAP}annonce|tráiler|трейлер|予告編?|预告片?"
 _TRAILER_NOTE = r"\d{1,2}s?|h?\d{3,4}p|[248]k|u?hd|[hx]26[45]|final|official|youtube|\[[^]]*\]|\((?!\d{4}\))[^)]*\)"
-_EXTRA = rf"behind{GAP}?the{GAP}?scenes|deleted(?:{GAP}?scenes?)?|featurettes?|samples?"
-_EXTRA_OR_TITLE = "interviews?|extras?|theme"
+_EXTRA = rf"behind{GAP}?the{GAP}?scenes|deleted(?:{GAP}?scenes?)?|featurettes?|sample"
+_EXTRA_OR_TITLE = "interviews?|extras?|samples|theme"
 _BREAK = r"(?: [-–—] |\s*[|｜]\s*)"
 
 TRAILERS_FOLDER = pattern(rf"trailers?|teasers?|tv{GAP}?spots")
 EXTRAS_FOLDER = pattern(
     f"{_EXTRA}|{_EXTRA_OR_TITLE}|backdrops|bonus|(?:bonus|special) features|making{GAP}?of|plex versions"
 )
-EXTRAS_FOLDER_OR_TITLE = pattern(_EXTRA_OR_TITLE)
+EXTRAS_FOLDER_OR_TITLE = pattern("interviews?|extras|bonus")
 # "Shorts" is an extras folder inside a film's folder, and a genre anywhere else.
 EXTRAS_FOLDER_BESIDE_FILM = pattern("clips|others?|scenes|shorts")
 
 # These are searched for in a name, and need no film beside it.
 _TRAILER_MARK = pattern(
-    rf"(?<![^-._ ])(?:{_TRAILER})(?:[-._ #]*(?:{_TRAILER_NOTE}))*+(?:$|{_BREAK})"
-    rf"|(?:official|theatrical|teaser){GAP}+(?:trailer|teaser)|tv{GAP}spot|[(\[【](?:{_TRAILER})[ #\d]*[)\]】]"
-    r"|[-_](?:tlr|tsr)\d\w?_h?\d{3,4}p"  # Apple's downloads
+    rf"(?<![^\W_])(?:(?:{_TRAILER})(?:[-._ #]*(?:{_TRAILER_NOTE}))*+(?:$|{_BREAK})"
+    rf"|(?:official|theatrical|teaser){GAP}+(?:trailer|teaser)|tv{GAP}spot|(?<=[(\[【])(?:{_TRAILER})[ #\d]*[)\]】]"
+    r"|(?:tlr|tsr)\d\w?_h?\d{3,4}p)"  # Apple's downloads
 )
 _EXTRA_MARK = pattern(
-    rf"- ?(?:{_EXTRA})\d*$|(?<![^._ ])(?<!\bthe.)sample\d*$|^sample-|^theme\d*$|[(\[](?:{_EXTRA})[)\]]"
+    rf"(?<!^the)- ?(?:{_EXTRA})\d*$|(?<![^._ ])(?<!\bthe.)sample\d*$|^sample-|^theme\d*$|[(\[](?:{_EXTRA})[)\]]"
 )
 # Plex's endings, which are also the last words of titles that have hyphens for spaces.
 _EXTRA_ENDING = pattern(rf"-(?: ?(?:{_EXTRA_OR_TITLE})|clip|other|scene|short)\d*$")
 _WORD_GAP = pattern("[._ ]")
 # These are searched for in the words that follow a film's name.
-_TRAILER_WORD = pattern(rf"\b(?:{_TRAILER}|tlr)s?\d*\b|\b(?:promo|spot ?\d+)[ \d]*$")
+_TRAILER_WORD = pattern(rf"\b(?:{_TRAILER}|tlr)s?\d*\b|\b(?:promo|preview|commercial|spot)[ \d]*$")
 _EXTRA_WORD = pattern(
-    rf"\b(?:{_EXTRA}|interviews?|making of|bloopers|outtakes|gag reel|b roll|music video)\d*\b"
-    r"|\b(?:clip|extras|bonus(?: features?)?|scene \d)[ \d]*$"
+    rf"\b(?:{_EXTRA}|(?<!the )interviews?|making of|bloopers|outtakes|gag reel|b roll|music video|sneak peek"
+    r"|(?:official|movie) clip)\d*\b|\b(?:alternate ending|clip|extras?|bonus(?: features?)?|scene \d)[ \d]*$"
 )
-_ADJECTIVE = pattern("official|theatrical|final|international|hd")
+_END_OF_SUBJECT = pattern(rf"(?:{_TRAILER}|tlr|tv|spot|promo|official|theatrical)s?\d*")
 
 
 def kinds(stems: list[str], folder_name: str, beside: Iterable[str] = ()) -> list[Kind]:
@@ -55,8 +56,11 @@ def kinds(stems: list[str], folder_name: str, beside: Iterable[str] = ()) -> lis
     is_films_folder = False
     if folder_name and not naming.is_shelf(folder_name):
         own = short_names(folder_name)
-        plain = (film for film in films if words(film) in own or naming.PLAIN_NAME.fullmatch(film))
-        is_films_folder = bool(YEAR.search(folder_name)) or any(not _EXTRA_ENDING.search(film) for film in plain)
+        is_films_folder = any(
+            YEAR.search(folder_name) or words(film) in own or naming.PLAIN_NAME.fullmatch(film)
+            for film in films
+            if not _EXTRA_ENDING.search(film)
+        )
         names.update(own)
     return [
         mark or _labelled(stem, names, folder_name if is_films_folder else None)
@@ -65,8 +69,8 @@ def kinds(stems: list[str], folder_name: str, beside: Iterable[str] = ()) -> lis
 
 
 def loose(stems: list[str], folder_name: str) -> list[Kind]:
-    """Beside the film of `Film (1999)/`, a video that names no year and is no part or episode is not a film."""
-    if len(stems) < 2 or not YEAR.search(folder_name) or not any(naming.is_named_after(s, folder_name) for s in stems):
+    """What each video is in a folder with a year. Beside its film, one with no year, part or episode is no film."""
+    if len(stems) < 2 or not any(naming.is_named_after(stem, folder_name) for stem in stems):
         return ["movie"] * len(stems)
 
     def kind(stem: str) -> Kind:
@@ -81,10 +85,7 @@ def loose(stems: list[str], folder_name: str) -> list[Kind]:
 
 def subject(trailer_stem: str) -> tuple[str, ...]:
     """The words that name a trailer's film: `heat` in `Heat - Official Trailer 2`."""
-    name = _TRAILER_WORD.split(" ".join(words(trailer_stem)))[0].split()
-    while name and _ADJECTIVE.fullmatch(name[-1]):
-        name.pop()
-    return tuple(name)
+    return tuple(takewhile(lambda word: not _END_OF_SUBJECT.fullmatch(word), words(trailer_stem)))
 
 
 def _marked(stem: str, folder_name: str) -> Kind | None:
@@ -106,12 +107,12 @@ def _labelled(stem: str, names: set[tuple[str, ...]], film_folder: str | None) -
     name = words(stem)
     if film_folder and name in short_names(film_folder):
         return "movie"
-    starts = [at for at in range(1, len(name)) if name[:at] in names]
+    starts = naming.starts_among(name, names)
     if naming.show_of(stem) is not None:  # its own title follows the show's name, so only a whole episode's counts
-        starts, film_folder = [at for at in starts if naming.show_of(" ".join(name[:at])) is not None], None
-    label = " ".join(name[starts[0] :]) if starts else ""
+        starts, film_folder = [start for start in starts if naming.show_of(" ".join(start)) is not None], None
+    label = " ".join(name[len(starts[0]) :]) if starts else ""
     if _TRAILER_WORD.search(label):
         return "trailer"
-    if _EXTRA_WORD.search(label) or ((starts or film_folder) and _EXTRA_ENDING.search(stem)):
+    if _EXTRA_WORD.search(label) or ((label or film_folder) and _EXTRA_ENDING.search(stem)):
         return "extra"
     return "movie"

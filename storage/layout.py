@@ -27,13 +27,14 @@ class Layout:
 
     def home(self, place: PurePath, stem: str) -> tuple[PurePath, bool]:
         """The home of a file in the folder `place`, and whether the file is among its trailers or extras."""
+        if not (parts := place.parts):
+            return place, False
         home, series = PurePath(), None
-        for at, name in enumerate(place.parts, 1):
-            folder = place if at == len(place.parts) else home / name
+        for depth, name in enumerate(parts, 1):
+            folder = place if depth == len(parts) else home / name
             series = series or _series(folder, home, place, stem)
-            if _holds_extras(name, home.name if not series and home in self.with_film else "") and (
-                series or folder not in self.titled
-            ):
+            film_folder = home.name if not series and home in self.with_film else ""
+            if _holds_extras(name, film_folder) and (series or folder not in self.titled):
                 return series or home, True
             home = folder
         while not series and len(home.parts) > 1 and _holds_part_or_version(*home.parts[-2:]):
@@ -45,7 +46,7 @@ def _holds_extras(name: str, film_folder: str) -> bool:
     """Whether a folder holds extras or trailers. `film_folder` is the name of its parent, if that has a film."""
     if extras.EXTRAS_FOLDER.fullmatch(name) or extras.TRAILERS_FOLDER.fullmatch(name):
         return True
-    if not film_folder or _holds_part_or_version(film_folder, name):
+    if not film_folder or naming.is_shelf(film_folder) or _holds_part_or_version(film_folder, name):
         return False
     return bool(
         extras.EXTRAS_FOLDER_BESIDE_FILM.fullmatch(name) or (YEAR.search(film_folder) and not YEAR.search(name))
@@ -66,7 +67,7 @@ def _is_title(folder: PurePath, place: PurePath, stem: str) -> bool:
         return True
     if parent and not naming.is_shelf(parent):  # it may be the show that these are extras of
         return False
-    return show == "" or name in short_names(stem)[:-1] or bool(naming.SEASON_FOLDER.fullmatch(place.name))
+    return show == "" or name in short_names(stem) or bool(naming.SEASON_FOLDER.fullmatch(place.name))
 
 
 def _series(folder: PurePath, parent: PurePath, place: PurePath, stem: str) -> PurePath | None:

@@ -62,39 +62,46 @@ class _Folder:
 def scan(root: Path, overlay: Path | None = None) -> Library:
     """List a library, with its overlay laid over it. No video is opened."""
     library = Library()
-    sorter = _Sorter(library)
-    listings = list(walk(root, library.unusable))
-    for listing in listings:
-        sorter.layout.find_titles(listing.place, listing.files)
-    for listing in listings:
-        sorter.add(listing, listing.place)
-    folders = sorter.folders
-    if overlay:
-        places = [*(listing.place for listing in listings), *folders]
-        spelling = {folded(str(place)): place for place in places}
-        for listing in walk(overlay, library.unusable):
-            place = PurePath()
-            for part in listing.place.parts:
-                place = spelling.get(folded(str(place / part)), place / part)
-            sorter.add(listing, place)
-
+    folders = _read_folders(root, overlay, library)
     above_films = {home.parts[:at] for home, each in folders.items() if each.movies for at in range(len(home.parts))}
     shelves = _shelves(folders)
     editions: dict[tuple[tuple[str, ...], str], Title] = {}
     for home, folder in sorted(folders.items(), key=lambda item: item[0].parts):
         name = None if home.parts in above_films else home.name or None
         is_shelf = folded(home.name) in shelves
-        sorter.remove_loose_extras(home)
         films = _gather_films(folder, home, name, is_shelf)
         _attach_sheets(folder, home, films, library)
         _attach_trailers(folder, name, is_shelf, films, library)
         for film in {film.title: film for film in films.values()}.values():
-            key = home.parts[:-1], folded(titles.EDITION.sub("", film.title))
-            if film.title == name and editions.setdefault(key, film) is not film:
-                _add_edition(editions[key], film)
-            else:
+            first = film
+            if film.title == name:
+                first = editions.setdefault((home.parts[:-1], folded(titles.EDITION.sub("", name))), film)
+            if first is film:
                 library.films.append(film)
+            else:
+                _add_edition(first, film)
     return library
+
+
+def _read_folders(root: Path, overlay: Path | None, library: Library) -> dict[PurePath, _Folder]:
+    """What each home holds. An overlay's folders are the library's, however they are spelt."""
+    sorter = _Sorter(library)
+    listings = list(walk(root, library.unusable))
+    for listing in listings:
+        sorter.layout.find_titles(listing.place, listing.files)
+    for listing in listings:
+        sorter.add(listing, listing.place)
+    if overlay:
+        places = [*(listing.place for listing in listings), *sorter.folders]
+        spelling = {folded(str(place)): place for place in places}
+        for listing in walk(overlay, library.unusable):
+            place = PurePath()
+            for part in listing.place.parts:
+                place = spelling.get(folded(str(place / part)), place / part)
+            sorter.add(listing, place)
+    for home in sorter.folders:
+        sorter.remove_loose_extras(home)
+    return sorter.folders
 
 
 @dataclass
@@ -120,6 +127,8 @@ class _Sorter:
                 self._add_as(kind, path, place, home)
 
     def remove_loose_extras(self, home: PurePath) -> None:
+        if not YEAR.search(home.name):
+            return
         movies = self.folders[home].movies
         beside = [movie for movie, place in movies.items() if place == home]
         for movie, kind in zip(beside, extras.loose([movie.stem for movie in beside], home.name), strict=True):
@@ -128,23 +137,23 @@ class _Sorter:
 
     def _add_video(self, path: Path, place: PurePath, ignore_files: list[IgnoreFile]) -> PurePath | None:
         """Add a file whose ending or folder says what it is. For one that may be a film, only return its home."""
-        library, shown = self.library, printable(path)
+        library, shown, suffix, parts = self.library, printable(path), path.suffix, place.parts
         home, is_aside = self.layout.home(place, path.stem)
-        if ignore_file := ignored_by(path, ignore_files):
+        if ignore_files and (ignore_file := ignored_by(path, ignore_files)):
             library.skipped[shown] = f"it is ignored by {printable(ignore_file)}"
             self.folders[home].ignored[path] = place
-        elif naming.UNREAD_SUFFIX.fullmatch(path.suffix):
-            library.skipped[shown] = f"{path.suffix} files are not read: {_CONVERT}"
-        elif not naming.VIDEO_SUFFIX.fullmatch(path.suffix):
+        elif naming.UNREAD_SUFFIX.fullmatch(suffix):
+            library.skipped[shown] = f"{suffix} files are not read: {_CONVERT}"
+        elif not naming.VIDEO_SUFFIX.fullmatch(suffix):
             library.skipped[shown] = "its ending is not known: if it is a video, copy it into an MKV or MP4 file"
         elif shown is not path:
             library.unusable[shown] = "its path is not valid UTF-8: rename it"
-        elif any(map(naming.DISC_FOLDER.fullmatch, place.parts)):
+        elif any(map(naming.DISC_FOLDER.fullmatch, parts)):
             library.skipped[path] = f"a disc's folders are not read: {_CONVERT}"
-        elif place.parts and place.parts[0].lower() == "inbox":
+        elif parts and parts[0].lower() == "inbox":
             library.inbox.append(path)
         elif is_aside:
-            in_trailers = any(map(extras.TRAILERS_FOLDER.fullmatch, place.parts))
+            in_trailers = any(map(extras.TRAILERS_FOLDER.fullmatch, parts))
             is_trailer = in_trailers or extras.kinds([path.stem], home.name) == ["trailer"]
             self._add_as("trailer" if is_trailer else "extra", path, place, home)
         else:
@@ -191,23 +200,24 @@ def _shelves(folders: dict[PurePath, _Folder]) -> set[str]:
 
 def _gather_films(folder: _Folder, home: PurePath, name: str | None, is_shelf: bool) -> dict[Path, Title]:
     """The film of each of a folder's videos. `name` is the folder's, unless it also holds other films' folders."""
-    found = titles.titles([movie.stem for movie in folder.movies], name, is_shelf=is_shelf)
+    stems = [movie.stem for movie in folder.movies]
+    found = titles.titles(stems, name, is_shelf=is_shelf)
     sharing, are_several = Counter(folder.movies.values()), len(set(map(folded, found))) > 1
     films: dict[str, Title] = {}
     film_of = {}
-    for (movie, place), title in zip(folder.movies.items(), found, strict=True):
+    for (movie, place), stem, title in zip(folder.movies.items(), stems, found, strict=True):
         is_below = place != home  # in the folder of a season, a part or a version
         if is_below and naming.PART_FOLDER.fullmatch(place.name):  # unless it is a disk with films of its own
             is_own = (is_shelf or are_several) and titles.only_file_names_film(title, home.name, is_shelf=is_shelf)
             is_below = sharing[place] == 1 and not is_own
-        elif is_below and is_shelf and naming.show_of(movie.stem):  # TV/Season 1/Show S01E01.mkv
+        elif is_below and is_shelf and naming.show_of(stem):  # TV/Season 1/Show S01E01.mkv
             is_below = not titles.only_file_names_film(title, home.name, is_shelf=True)
         if is_below or not title:
             title = home.name or movie.parents[len(place.parts)].name
         film = film_of[movie] = films.setdefault(folded(title), Title(title))
         film.movies[movie] = None
-        is_version = naming.VERSION_FOLDER.fullmatch(place.name) and place.parent == home
-        if (is_below and not is_version) or titles.is_piece(movie.stem, title):
+        in_piece_folder = is_below and not (naming.VERSION_FOLDER.fullmatch(place.name) and place.parent == home)
+        if in_piece_folder or titles.is_piece(stem, title):
             film.pieces.add(movie)
     return film_of
 
@@ -256,16 +266,15 @@ def _attach_trailers(
     by_title = {words(film.title): film for film in films.values()}
     by_short_name: dict[tuple[str, ...], list[Title]] = defaultdict(list)
     for film in by_title.values():
-        without_franchise = film.title.partition(" - ")[2]
+        _, _, without_franchise = film.title.partition(" - ")
         for short_name in {*short_names(film.title), *short_names(without_franchise)} - {()}:
             by_short_name[short_name].append(film)
     for trailer in folder.trailers:
-        stem, subject = words(trailer.stem), extras.subject(trailer.stem)
-        named = [by_title[stem[:length]] for length in range(len(stem), 0, -1) if stem[:length] in by_title]
+        subject = extras.subject(stem := trailer.stem)
         if len(by_short_name[subject]) == 1:
             by_short_name[subject][0].trailers.append(trailer)
-        elif named:
-            named[0].trailers.append(trailer)
+        elif starts := naming.starts_among(words(stem), by_title):
+            by_title[starts[-1]].trailers.append(trailer)
         elif name and len(by_title) == 1 and (not is_shelf or naming.PLAIN_NAME.fullmatch(" ".join(subject))):
             next(iter(films.values())).trailers.append(trailer)
         elif films or not name:

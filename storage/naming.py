@@ -5,6 +5,7 @@ These are our own patterns, and not guessit's: docs/library.md compares the two.
 
 import re
 import unicodedata
+from collections.abc import Container
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _ANY_YEAR = r"(?:19|20)\d\d"
 _YEARS = set(map(str, range(1900, 2100)))
 _SEASON = rf"(?:season|series|saison|staffel|stagione|temporada|s){GAP}*\d{{1,2}}(?!\d)"
 _DISC = "cd|dvd|dis[ck]"
+_EDIT = "cut|edition|version"
 _FORMAT = r"\d{3,4}[pi]|[248]k|u?hd|sd|3d|dvd|blu-?ray|remux"
 
 # Each of these must match the whole of a suffix, a name or a word.
@@ -44,8 +46,8 @@ VERSION_FOLDER = pattern(_FORMAT)
 SEASON_FOLDER = pattern(rf"{_SEASON}(?: - .*| \(.*\))?|season{GAP}*\d{{4}}")
 RELEASE_FOLDER = pattern(rf"(?P<show>.+?){GAP}+{_SEASON}.*")
 VERSION_WORD = pattern(
-    rf"{_FORMAT}|[hx]26[45]|hevc|xvid|hdr\d*|web|hdtv|\w*rip|imax|cut|edition|version|extended|theatrical|directors?"
-    "|unrated|uncut|remaster(?:ed)?|restored|dubbed"
+    rf"{_FORMAT}|[hx]26[45]|hevc|xvid|hdr\d*|web(?:dl)?|hdtv|(?:bd|br|dvd|web)rip|imax|{_EDIT}"
+    "|extended|theatrical|directors?|unrated|uncut|remaster(?:ed)?|restored|dubbed"
 )
 # What cameras, rippers and people call a file when its folder says which film it is.
 PLAIN_NAME = pattern(
@@ -64,13 +66,14 @@ _COLLECTION = pattern(rf".+{GAP}(?:collection|trilogy|box{GAP}?set)|(?:disk|driv
 
 _MONTH, _DAY = "(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 _DATE = rf"(?:{_ANY_YEAR}{GAP}{_MONTH}{GAP}{_DAY}|{_DAY}{GAP}{_DAY}{GAP}{_ANY_YEAR})"
+_EPISODE_WORD = rf"(?:e|(?:ep|episode|episodio|folge){GAP}*)"
 _EPISODE = pattern(
     rf"""(?<![^-._ (\[])(?:
           s\d+{GAP}?ep?\d+ | {_SEASON}{GAP}+ep(?:isode)?{GAP}*\d+
         | \d{{1,2}}x\d\d(?!\d|.*\(\d{{4}}\))                                  # but 10x10 (2018) is a film
-        | (?:e|(?:ep|episode|episodio|folge){GAP}*)\d{{2,4}}(?:v\d|e\d+)*(?![^\W_])
-        | (?:ep|episode|episodio|folge){GAP}*\d(?![^\W_]|.*\b{_ANY_YEAR}\b)   # but Saga Episode 1 (1999) is a film
-        | (?<=\ -\ )\d{{2,3}}(?:v\d)?(?=$|\ \[|\ \((?!\d{{4}}\)))
+        | {_EPISODE_WORD}\d{{2,4}}(?:v\d|e\d+)*(?![^\W_]) | 第\d+[話话集]
+        | {_EPISODE_WORD}\d(?![^\W_]|.*\b{_ANY_YEAR}\b)                       # but Saga Episode 1 (1999) is a film
+        | (?<=\ -\ )\d{{2,3}}(?:v\d)?(?=$|\ \[|\ [-(](?!.*\b{_ANY_YEAR}\b))   # but Saga - 01 - Name (1999) is a film
         | (?P<date>{_DATE})(?![^\W_]|\ at\ )                                  # "at" and a time is a screen recording
     )""",
     flags=re.IGNORECASE | re.VERBOSE,
@@ -115,6 +118,11 @@ def starts_with(name: tuple[str, ...], start: tuple[str, ...]) -> bool:
     return name[: len(start)] == start
 
 
+def starts_among(name: tuple[str, ...], others: Container[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Those of `others` that `name` starts with, shortest first."""
+    return [name[:length] for length in range(1, len(name) + 1) if name[:length] in others]
+
+
 @_cached
 def show_of(stem: str) -> str | None:
     """The show that an episode's name gives, which is "" for `S01E01`. None if it is no episode."""
@@ -149,9 +157,8 @@ def is_named_after(stem: str, folder_name: str) -> bool:
         return starts_with(words(stem), words(folder_name[: year.end()]))
     if not folded(stem).startswith(prefix := f"{folded(folder_name)} - "):
         return False
-    label = folded(stem).removeprefix(prefix)
-    name = words(label[: year.start()] if (year := YEAR.search(label)) else label)
-    return (all if year else any)(map(VERSION_WORD.fullmatch, name))
+    label = [word for word in words(folded(stem).removeprefix(prefix)) if word not in _YEARS]
+    return not label or bool(VERSION_WORD.fullmatch(label[0]) or re.fullmatch(_EDIT, label[-1]))
 
 
 def _before(mark: re.Match[str]) -> str:

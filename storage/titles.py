@@ -22,7 +22,7 @@ def titles(stems: list[str], folder_name: str | None, *, is_shelf: bool = False)
     # Jellyfin takes any `Film - Label` for a version. With no plain `Film`, they may be the films of a franchise.
     prefix = f"{folded(folder_name)} - " if folded(folder_name) in map(folded, found) else None
     for at, stem in enumerate(stems):
-        is_labelled = prefix and folded(stem).startswith(prefix) and not YEAR.search(stem)
+        is_labelled = prefix and folded(stem).startswith(prefix) and len(short_names(stem)) == 1  # it has no year
         if is_labelled or naming.is_named_after(stem, folder_name):
             found[at] = folder_name
     if len(set(map(folded, found))) == 1 and not only_file_names_film(found[0], folder_name, is_shelf=is_shelf):

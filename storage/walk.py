@@ -69,5 +69,6 @@ def _entries(folder: Path) -> tuple[list[str], list[str], list[str]]:
 
 def printable(path: Path) -> Path:
     """`path` itself if it is valid UTF-8, or else a copy with replacement characters."""
-    text = str(path).encode(errors="surrogateescape").decode(errors="replace")
-    return path if text == str(path) else Path(text)
+    text = str(path)
+    readable = text.encode(errors="surrogateescape").decode(errors="replace")
+    return path if readable == text else Path(readable)
