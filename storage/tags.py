@@ -5,7 +5,7 @@ import unicodedata
 from pathlib import Path
 
 from movielights.storage.errors import BadFileError
-from movielights.storage.spreadsheet import read_table
+from movielights.storage.spreadsheet import Rows, read_table, values_by_column
 from movielights.storage.timebase import Timebase
 
 Tags = dict[str, list[tuple[float, float]]]
@@ -20,8 +20,8 @@ def tag_name(text: str) -> str:
 
 
 def read_tags(path: Path, timebase: Timebase) -> Tags:
-    header, rows = read_table(path, "tag")
-    _refuse_other_meanings(header, [cells for _, cells in rows], timebase)
+    header, rows = read_table(path, "tag", optional=("start", "end"))
+    _refuse_other_meanings(header, rows, timebase)
     intervals: dict[str, set[tuple[float, float]]] = {}
     for line, cells in rows:
         row = dict(zip(header, cells, strict=False))
@@ -39,8 +39,11 @@ def read_tags(path: Path, timebase: Timebase) -> Tags:
     return {tag: sorted(intervals[tag]) for tag in sorted(intervals)}
 
 
-def _refuse_other_meanings(header: list[str], rows: list[list[str]], timebase: Timebase) -> None:
-    """Passing over such a column would turn a "no" into a tag, or a scene's tag into the whole film's."""
+def _refuse_other_meanings(header: list[str], rows: Rows, timebase: Timebase) -> None:
+    """Refuse other columns that hold verdicts or times.
+
+    Ignoring one would turn a "no" into a tag, or a scene's tag into the whole film's.
+    """
 
     def is_time(cell: str) -> bool:
         try:
@@ -50,16 +53,18 @@ def _refuse_other_meanings(header: list[str], rows: list[list[str]], timebase: T
         return True
 
     others = {
-        f"column {column + 1} ({name or 'unnamed'})": {row[column].lower() for row in rows if column < len(row)} - {""}
-        for column, name in enumerate(header)
-        if name not in ("tag", "start", "end")
+        f"column {column + 1} ({header[column] or 'unnamed'})": cells
+        for column, cells in values_by_column(rows).items()
+        if column < len(header) and header[column] not in ("tag", "start", "end")
     }
     for column, cells in others.items():
         if cells & {"no", "n", "false"}:
             raise BadFileError(f"{column} holds yes or no. List only the tags that the film shows")
-    timed = [column for column, cells in others.items() if cells and all(map(is_time, cells))]
-    if len(timed) > 1 and "start" not in header:
+    if "start" in header:
+        return
+    timed = [column for column, cells in others.items() if all(map(is_time, cells))]
+    if len(timed) > 1:
         raise BadFileError(f"{timed[0]} and {timed[1]} look like times. Call them `start` and `end`, or remove them")
     for column, cells in others.items():
-        if "start" not in header and any(_STRETCH.search(cell) for cell in cells):
+        if any(_STRETCH.search(cell) for cell in cells):
             raise BadFileError(f"{column} looks like times. Give them in two columns, `start` and `end`, or remove it")

@@ -30,15 +30,51 @@ def test_text_reads_alike_however_it_was_saved(tmp_path, text, encoding):
 
 
 @pytest.mark.parametrize(
+    ("encoding", "tags"),
+    [
+        ("cp1252", ["Hélène"]),
+        ("cp1252", ["forêt", "l’été – “naïve”"]),
+        ("cp1251", ["погоня", "танец"]),
+        ("cp1253", ["καταδίωξη", "χορός"]),
+        ("cp932", ["カーチェイス", "戦いの場面"]),
+        ("gbk", ["追车", "打斗场面", "舞蹈"]),
+        ("utf-16-le", ["Zoë"]),
+        ("utf-8", ["dance"] * 50_000 + ["café"]),
+    ],
+)
+def test_the_encoding_is_detected(tmp_path, encoding, tags):
+    _, rows = read(tmp_path, "\r\n".join(["tag", *tags, ""]).encode(encoding))
+    assert [tag for _, [tag] in rows] == tags
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ('"Who, if known",tag\nann,dance\n', 2),
+        ('"Who; if known";tag\nann;dance\n', 2),
+        ('"Who,\nif known",tag,"more\nnotes"\nann,dance\n', 4),
+        ('"who" , "tag"\nann,dance\n', 2),
+        ("кто;tag\nann;dance\n", 2),
+        ("Tags,\n,\nwho,tag\nann,dance\n", 4),
+        ('My "best\nwho,tag\nann,dance\n', 3),
+    ],
+)
+def test_cells_stay_under_their_own_names(tmp_path, text, line):
+    header, rows = read(tmp_path, text.encode())
+    assert (header.index("tag"), rows) == (1, [(line, ["ann", "dance"])])
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         (b'tag,note\na,\nb,"so good\nc,\n', "line 3: a quotation mark is left open"),
         (b"tag,Tags\na,b\n", "two columns are `tag`"),
+        (bytes(range(256)), "not text"),
         (b"PK\x03\x04 tag", "workbook"),
         (b"\n" * MAX_BYTES, "no line names"),
         (b"tag\n" + b"a" * MAX_BYTES, "limit of 5 MB"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_fault_is_named(tmp_path, content, cause):
     with pytest.raises(BadFileError, match=cause):

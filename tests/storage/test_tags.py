@@ -25,6 +25,11 @@ def test_files_as_people_save_them_read_alike(tmp_path, text, encoding):
     assert read(tmp_path, text, encoding) == {"café": [], "car chase": [(10, 62.5)]}
 
 
+@pytest.mark.parametrize("last", ["Total", "TOTAL:,,", "Grand total,10,62.5", ",Sum,1", "Total: 1", "```"])
+def test_a_closing_row_is_no_tag(tmp_path, last):
+    assert read(tmp_path, f"tag,start,end\ntotal eclipse,10,62.5\n{last}\n") == {"total eclipse": [(10, 62.5)]}
+
+
 def test_times_are_optional_and_so_are_tags(tmp_path):
     assert read(tmp_path, "tag\ndance\ncar chase\n") == {"car chase": [], "dance": []}
     assert read(tmp_path, "tag,start,end\n") == {}
@@ -41,6 +46,7 @@ def test_times_are_optional_and_so_are_tags(tmp_path):
         ("tag,a,b\ndance,5,0:09\n", "look like times"),
         ("tag,when\ndance,10 to 20\n", "looks like times"),
         ("tag,time\ndance,0:10\n", "looks like times"),
+        ("tag,start,end,start\ndance,1,5,2\n", "two columns are `start`"),
         ("tag,present\ndance,no\n", "holds yes or no"),
     ],
 )
