@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from movielights.destination import check_destination, check_folder, new_files
+from movielights.destination import check_destination, check_folder
 from movielights.outputs import clips, tables
+from movielights.outputs.clip_folder import add_clips, check_clips
 from movielights.storage.atomic import staged
 from movielights.storage.errors import BadFileError, MovieLightsError, UsageError
 from movielights.storage.store import Store
@@ -41,6 +42,7 @@ class Output:
     def at(cls, out: Path | str, store: Store, videos: Iterable[Path]) -> Output:
         """Refuse a wrong place now, before any video is decoded. A folder has no ending, ends in a slash, or exists."""
         path, videos = Path(out).expanduser(), list(videos)
+        check_destination(path, store, videos)
         ending = "" if str(out).endswith(("/", os.sep)) else path.suffix.lower()
         if path.is_dir() and ending in _ENDINGS:
             raise UsageError(f"{path} is a folder. End it with a slash for clips, or name a file.")
@@ -51,7 +53,6 @@ class Output:
             raise UsageError(
                 f'Writing {ending} needs the timelines extra: in a clone, run `pip install ".[timelines]"`.'
             )
-        check_destination(path, store, videos)
         if ending == ".mp4" and path.exists() and not is_our_cut(path):
             raise UsageError(f"{path} is there already, and is not a reel from MovieLights. Name another file.")
         if not ending:
@@ -68,6 +69,8 @@ class Output:
             with naming(prediction.path):
                 if video_id(prediction.path) != prediction.video_id:
                     raise BadFileError("it has changed since it was scored")
+        if not self.ending:
+            check_clips(prediction, self.path)
 
     def write(self, predictions: Sequence[Prediction]) -> None:
         if self.ending not in _WITHOUT_FOOTAGE and not any(each.moments for each in predictions):
@@ -78,5 +81,4 @@ class Output:
             with staged(self.path) as file:
                 _FILES[self.ending](predictions, file)
         else:
-            with new_files(self.path, "clips") as folder:
-                clips.write_clips(predictions, folder)
+            add_clips(predictions, self.path)

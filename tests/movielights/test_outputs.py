@@ -12,6 +12,7 @@ import opentimelineio as otio
 import pytest
 
 import movielights
+from movielights.storage.errors import UsageError
 from movielights.storage.timecode import Clock
 
 TITLES = ['=1+1 "A" <b>&amp;', "千と千尋\n002  AX V C", "+x", "* LOC: -y"]
@@ -95,13 +96,86 @@ def test_clips_and_a_reel_match_the_manifest_and_replace_only_their_own(built, c
 
     (clips / "C-01.mp4").write_text("mine")
     assert cli("predict", films[0], "--out", clips, "--count", 1, *options)[0] == 0
-    assert sorted(file.name for file in clips.glob("*.mp4")) == ["A-01.mp4", "C-01.mp4"]
+    assert sorted(file.name for file in clips.glob("*.mp4")) == ["A-01.mp4", "B-01.mp4", "B-02.mp4", "C-01.mp4"]
+    assert json.loads((clips / "manifest.json").read_text())[:2] == manifest[2:]
     assert cli("predict", built.library / "C/C.mp4", "--out", clips, "--count", 1, *options)[0] == 2
     assert (clips / "C-01.mp4").read_text() == "mine"
 
     shutil.copy(clips / "A-01.mp4", reel := tmp_path / "reel.mp4")
     assert cli("predict", *films, "--out", reel, "--count", 2, *options)[0] == 0
     assert frames_in(reel) == sum(frames)
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.glob("[!.]*")}
+
+
+def listed(folder):
+    return [row["file"] for row in json.loads((folder / "manifest.json").read_text())]
+
+
+@pytest.fixture(scope="module")
+def two_clips(prediction, tmp_path_factory):
+    movielights.write(prediction, folder := tmp_path_factory.mktemp("clips"))
+    return folder
+
+
+@pytest.fixture
+def clips(two_clips, tmp_path):
+    return shutil.copytree(two_clips, tmp_path / "clips")
+
+
+@pytest.fixture(scope="module")
+def other(built):
+    return movielights.predict(built.library / "B/B.mp4", built.store.path, count=1, min_clip_s=1, max_clip_s=4)
+
+
+def test_an_edited_clip_is_neither_replaced_nor_removed(prediction, clips, capsys):
+    (clips / "A-02.mp4").write_text("graded")
+    before = contents(clips)
+    with pytest.raises(UsageError, match=r"A-02\.mp4 has been changed.*name another folder"):
+        movielights.write(prediction, clips)
+    assert contents(clips) == before
+
+    movielights.write(replace(prediction, moments=prediction.moments[:1]), clips)
+    assert ((clips / "A-02.mp4").read_text(), listed(clips)) == ("graded", ["A-01.mp4", "A-02.mp4"])
+    assert "A-02.mp4 has been changed" in capsys.readouterr().err
+
+
+def test_an_edited_manifest_is_not_replaced(other, clips):
+    (clips / "manifest.json").write_text(text := (clips / "manifest.json").read_text().replace("{", '{"note": 1,'))
+    with pytest.raises(UsageError, match=r"manifest\.json has been changed"):
+        movielights.write(other, clips)
+    assert (clips / "manifest.json").read_text() == text
+
+
+def test_another_film_of_the_same_title_gets_other_names(other, clips):
+    before = contents(clips)
+    for _ in range(2):
+        movielights.write(replace(other, title="a"), clips)
+        assert listed(clips) == ["A-01.mp4", "A-02.mp4", f"a-{other.video_id[:8]}-01.mp4"]
+    assert contents(clips).keys() == {*listed(clips), "manifest.json"}
+    assert contents(clips)["A-01.mp4"] == before["A-01.mp4"]
+
+
+def test_clips_that_are_recorded_only_by_name_are_all_kept(prediction, other, clips):
+    (clips / "A-01.mp4").write_text("graded")
+    (clips / ".movielights-clips.json").write_text(json.dumps(sorted(contents(clips))))
+    movielights.write(other, clips)
+    assert listed(clips) == ["A-01.mp4", "A-02.mp4", "B-01.mp4"]
+    with pytest.raises(UsageError, match="may have been changed"):
+        movielights.write(prediction, clips)
+    assert ((clips / "A-01.mp4").read_text(), len(contents(clips))) == ("graded", 4)
+
+
+def test_a_url_is_refused_and_makes_no_folder(built, prediction, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for command in (["predict", "absent.mp4"], ["report"], ["export"]):
+        status, output = cli(*command, "--out", "s3://x/y.csv", "--store", built.store.path)
+        assert (status, "s3://x/y.csv is a URL" in output) == (2, True), output
+    with pytest.raises(UsageError, match="is a URL"):
+        movielights.write(prediction, "gs://x/clips/")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_wrong_place_is_refused_and_loses_nothing(built, cli, tmp_path):
