@@ -87,8 +87,7 @@ class OwnFiles:
     def refuse_others(self, names: Iterable[str]) -> None:
         if others := sorted(filter(self.holds_other, names)):
             raise UsageError(
-                f"{self._describe(others)}, and would be replaced. Move or rename what you want to keep, and delete "
-                "the rest, or name another folder."
+                f"{self._describe(others)}, and would be replaced. Move such files away, or name another folder."
             )
 
     def update(self, folder: Path, outdated: set[str]) -> None:
