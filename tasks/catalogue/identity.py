@@ -9,10 +9,11 @@ from movielights.storage.schemas import ROLES
 from movielights.storage.store import Store
 from movielights.tasks.catalogue.scan import Catalogue
 lazy from movielights.tasks.catalogue.twins.search import find_twins
+lazy from movielights.tasks.catalogue.twins.sketch import store_sketch
 
 TWINS_FILE = "twins.json"
 #: Raise this when the search would find other twins than before.
-_VERSION = 1
+_VERSION = 2
 
 
 def unite_films(store: Store, catalogue: Catalogue) -> dict[str, str]:
@@ -47,7 +48,10 @@ def _twins(store: Store, films: dict[str, str]) -> tuple[list[str], list[tuple[s
     compared, twins = (record["compared"], record["twins"]) if record.get("version") == _VERSION else ([], [])
     if new := {key for key in films.keys() - compared if _is_decoded(store, key)}:
         compared = [key for key in compared if key in films and _is_decoded(store, key)] + sorted(new)
-        twins.extend(find_twins(store, {key: films[key] for key in compared}, new))
+        for key in compared:
+            if not store.has("sketches", key):
+                store_sketch(store, key, {"version": _VERSION})
+        twins.extend(find_twins(store, compared, new))
         record_twins(store, compared, twins)
     return compared, twins
 
