@@ -1,4 +1,4 @@
-"""A stored video, as matching needs it."""
+"""A stored video, as matching and the search for twins need it."""
 
 import threading
 from collections import Counter
@@ -26,14 +26,14 @@ class Span:
 
 
 class Footage:
-    """Shots and their CLIP embeddings, and fingerprints that are unpacked only when asked for."""
+    """Shots, with embeddings and fingerprints that are read only when asked for."""
 
     def __init__(self, store: Store, video_id: str) -> None:
+        self._store, self._video_id = store, video_id
         shots = store.read("shots", video_id)
         self.edges_s = shot_edges_s(store, video_id)
         self.content: list[str] = shots["content"].to_pylist()
         self.boxes: list[Box] = [tuple(box) for box in shots["picture_box"].to_pylist()]
-        self.embeddings = shot_embeddings(store, video_id)
         self.aspect_ratio: float = store.read("videos", video_id)["aspect_ratio"][0].as_py()
 
         self._file, self._reading = pq.ParquetFile(store.file("fingerprints", video_id)), threading.Lock()
@@ -61,8 +61,12 @@ class Footage:
         return pixels
 
     @cached_property
+    def embeddings(self) -> np.ndarray:
+        return shot_embeddings(self._store, self._video_id)
+
+    @cached_property
     def usual_box(self) -> Box:
-        """The picture's place for the longest time. One shot's own is less sure: it may be too dark to tell."""
+        """The picture box that holds for the longest time. A single shot may be too dark to show its borders."""
         seconds: Counter[Box] = Counter()
         for box, duration_s in zip(self.boxes, np.diff(self.edges_s), strict=True):
             seconds[box] += duration_s

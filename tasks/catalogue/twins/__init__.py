@@ -1,1 +1,1 @@
-"""Twins are videos that hold the same film in different encodes. `search` proposes pairs, and `compare` decides."""
+"""Twins are videos of one film, in any encode or edit. `search` proposes pairs from sketches, and `compare` decides."""

@@ -1,75 +1,96 @@
-"""Finding the twins of new videos, while comparing each with only a few others."""
+"""Whether two stored videos are one film, and finding such pairs while comparing hardly any others."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.spatial import KDTree
 
 from movielights.storage.footage import Footage
-from movielights.storage.shots import shot_edges_s, shot_embeddings
 from movielights.storage.store import Store
-from movielights.tasks.catalogue.twins.compare import SHARE_OF_LONGER, Signature, are_twins
+from movielights.tasks.catalogue.twins.compare import shared_moments
+from movielights.tasks.catalogue.twins.index import HashIndex
+from movielights.tasks.catalogue.twins.signature import Signature
+from movielights.tasks.catalogue.twins.sketch import Sketch, read_sketch
 
-_CANDIDATES = 2  # by look, and again by rhythm
-_PHRASE, _PHRASES_TRIED, _NEIGHBOURS = 8, 64, 6
-_RHYTHM_ERROR = 0.1  # in the logarithm of a shot's length
+_OF_SHORTER = 2 / 3  # Even very short episodes share less.
+_OF_SHORTER_WITHOUT_TITLES = 0.4  # A heavy re-edit keeps more, and a sequel's flashbacks are less.
+_OF_LONGER = 1 / 4  # A trailer or a title sequence that is filed as a film is less, and one disc of three is more.
+_LONGEST_TITLES_S = 600  # with the closing credits
+_OF_A_VERSION = 0.4  # of the shorter, which no twins fall below
+_ALWAYS_A_VERSION_S = 1.5 * _LONGEST_TITLES_S
+_TOO_SHORT_S = 2  # to say that two videos differ, as it may be nothing but a logo
 
-
-def find_twins(store: Store, films: Mapping[str, str], new: Set[str]) -> Iterator[tuple[str, str]]:
-    """Pairs of twins in different films, of which at least one is `new`. `films` has each video's film."""
-    keys, signature = list(films), lru_cache(2)(lambda key: Signature.of(Footage(store, key)))
-    if len(set(films.values())) < 2:
-        return
-    index = _Index(store, keys, np.unique(list(films.values()), return_inverse=True)[1])
-    tried = set()
-    for video in (number for number, key in enumerate(keys) if key in new):
-        for other in index.candidates(video):
-            if (pair := frozenset((video, other))) not in tried:
-                tried.add(pair)
-                if are_twins(signature(keys[video]), signature(keys[other])):
-                    yield keys[video], keys[other]
+_SKETCH_RECALL = 0.6  # Hashes find at least this much of what a copy shares, and mostly nearly all.
 
 
-class _Index:
-    """Videos by look, which is their mean CLIP embedding, and by rhythm, which is the lengths of successive shots.
+def find_twins(store: Store, keys: Sequence[str], new: Set[str]) -> Iterator[tuple[str, str]]:
+    """The sorted pairs among `keys`, with at least one in `new`, that are one film by content alone.
 
-    The look serves for a film of few shots. The rhythm tells apart films that look alike, and finds a film's parts.
+    Every key needs a sketch. Whether a pair is given depends on nothing but its two videos.
     """
+    if new.isdisjoint(keys):
+        return
+    sketches = {key: sketch for key in keys if (sketch := read_sketch(store, key)).visible_s}
+    fresh = {key: sketch for key, sketch in sketches.items() if key in new}
+    known = {key: sketch for key, sketch in sketches.items() if key not in new}
+    candidates = {*_candidates(sketches, fresh), *_candidates(fresh, known)}
 
-    def __init__(self, store: Store, keys: list[str], films: np.ndarray) -> None:
-        lengths_s = [np.diff(shot_edges_s(store, key)) for key in keys]
-        self._films, self._durations_s = films, np.array([each.sum() for each in lengths_s])
-        self._looks = np.array([_look(store, key, each) for key, each in zip(keys, lengths_s, strict=True)])
-        phrases = [_phrases(each) for each in lengths_s]
-        self._starts = np.cumsum([0, *map(len, phrases)])
-        self._tree = KDTree(np.concatenate(phrases))
-
-    def candidates(self, video: int) -> list[int]:
-        ratios = self._durations_s / self._durations_s[video]
-        possible = (self._films != self._films[video]) & (np.minimum(ratios, 1 / ratios) >= SHARE_OF_LONGER)
-        likeness = np.where(possible, self._looks @ self._looks[video], -np.inf)
-        by_look = np.argpartition(-likeness, _CANDIDATES - 1)[:_CANDIDATES]
-
-        own = self._tree.data[self._starts[video] : self._starts[video + 1]]
-        errors, found = self._tree.query(
-            own[:: 1 + len(own) // _PHRASES_TRIED], _NEIGHBOURS, p=np.inf, distance_upper_bound=_RHYTHM_ERROR
-        )
-        owners = np.searchsorted(self._starts, found[np.isfinite(errors)], side="right") - 1
-        by_rhythm = [other for other, _ in Counter(owners[possible[owners]].tolist()).most_common(_CANDIDATES)]
-        return by_rhythm + by_look[possible[by_look]].tolist()
+    signature = lru_cache(2)(lambda key: Signature.of(Footage(store, key)))
+    for pair in sorted(candidates):
+        if any(
+            _is_one_film(shared_moments(video, other), video.visible_s, other.visible_s)
+            for video, other in _both_ways(*map(signature, pair))
+        ):
+            yield pair
 
 
-def _look(store: Store, key: str, lengths_s: np.ndarray) -> np.ndarray:
-    total = lengths_s.astype(np.float32) @ shot_embeddings(store, key)
-    return total / np.linalg.norm(total)
+def share_footage(store: Store, first: str, second: str) -> bool:
+    """Whether content bears out names that make two videos versions of one film. It does when there is no telling."""
+    videos = [Signature.of(Footage(store, key)) for key in (first, second)]
+    shorter_s = min(video.visible_s for video in videos)
+    needed_s = min(_OF_A_VERSION * shorter_s, _ALWAYS_A_VERSION_S)
+    return shorter_s < _TOO_SHORT_S or any(
+        shared_moments(video, other).mean() * video.visible_s >= needed_s for video, other in _both_ways(*videos)
+    )
 
 
-def _phrases(lengths_s: np.ndarray) -> np.ndarray:
-    """(phrases, 8): the logarithms of successive shots' lengths, less their mean so that speed does not matter."""
-    if len(lengths_s) < _PHRASE:
-        return np.empty((0, _PHRASE))
-    phrases = sliding_window_view(np.log(lengths_s), _PHRASE)
-    return phrases - phrases.mean(axis=1, keepdims=True)
+def _both_ways(first: Signature, second: Signature) -> list[tuple[Signature, Signature]]:
+    """Either may be the one that is cropped."""
+    return [(first, second), (second, first)]
+
+
+def _candidates(videos: Mapping[str, Sketch], others: Mapping[str, Sketch]) -> Iterator[tuple[str, str]]:
+    """The sorted pairs in which so many of a video's probes are among the other's landmarks that they may be twins."""
+    if not videos or not others:
+        return
+    keys, lengths_s = list(others), np.array([each.visible_s for each in others.values()])
+    owners = np.repeat(np.arange(len(keys)), [len(each.landmarks) for each in others.values()])
+    index = HashIndex(np.concatenate([each.landmarks for each in others.values()]))
+    for key, sketch in videos.items():
+        probes, views, _ = sketch.probes.shape
+        found, landmarks = index.search(sketch.probes.reshape(probes * views, -1))
+        hit, rows = np.unique(owners[landmarks], return_inverse=True)
+        shared = np.zeros((len(hit), probes), bool)
+        shared[rows, found // views] = True
+        for other in hit[_is_one_film(shared, sketch.visible_s, lengths_s[hit], _SKETCH_RECALL)]:
+            if keys[other] != key:
+                yield min(key, keys[other]), max(key, keys[other])
+
+
+def _is_one_film(shared: np.ndarray, length_s: float, other_s: np.ndarray | float, recall: float = 1) -> np.ndarray:
+    """From (..., moments) flags that are spread evenly over a video, of which only `recall` may have been found."""
+    shorter_s, longer_s = np.minimum(length_s, other_s), np.maximum(length_s, other_s)
+    shared_s = shared.mean(axis=-1) * length_s
+    titles_s = np.minimum(_longest_run(shared) / shared.shape[-1] * length_s, _LONGEST_TITLES_S)
+    mostly = shared_s >= recall * _OF_SHORTER * shorter_s
+    beyond_titles = shared_s - titles_s >= recall * _OF_SHORTER_WITHOUT_TITLES * (shorter_s - titles_s)
+    return (mostly | beyond_titles) & (shared_s >= recall * _OF_LONGER * longer_s)
+
+
+def _longest_run(shared: np.ndarray) -> np.ndarray:
+    """The most flags that are set in a row, passing over single gaps, and from the end round to the start."""
+    twice = np.concatenate([shared, shared], axis=-1)
+    in_run = twice | np.roll(twice, 1, axis=-1) & np.roll(twice, -1, axis=-1)
+    totals = twice.cumsum(axis=-1)
+    runs = totals - np.maximum.accumulate(totals * ~in_run, axis=-1)
+    return np.minimum(runs.max(axis=-1), shared.sum(axis=-1))
