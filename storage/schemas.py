@@ -32,6 +32,7 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
     "shots": _SHOT | _INTERVAL | {"content": _TEXT, "picture_box": _FLOATS},
     "visual_features": _SHOT | {"embedding": _FLOATS, "encoder": _TEXT, "frame_s": _SECONDS},
     "fingerprints": {"video_id": _TEXT, "times_s": pa.list_(_SECONDS), "pixels": pa.binary()},
+    "sketches": {"video_id": _TEXT, "visible_s": _SECONDS, "landmarks": pa.binary(), "probes": pa.binary()},
     "thumbnails": _SHOT | {"jpeg": pa.binary()},
     "audio_features": _SHOT | {"embedding": _FLOATS, "encoder": _TEXT, "loudness_db": pa.float32()},
     "scenes": {"video_id": _TEXT, "scene": _INDEX} | _INTERVAL,
