@@ -20,7 +20,7 @@ from movielights.demo import make_film
 from movielights.storage.shots import shot_edges_s
 from movielights.storage.store import Store, as_matrix
 from movielights.storage.video_id import video_id
-from movielights.tasks.catalogue.scan import Entry
+from movielights.tasks.catalogue.entries import Entry
 from movielights.tasks.encoders.compute import choose_devices
 from movielights.tasks.encoders.weights import clip_weights
 from movielights.tasks.ingest.features import Ingest

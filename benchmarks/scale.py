@@ -21,9 +21,10 @@ import pyarrow.compute as pc
 
 import movielights
 from benchmarks.harness import ffmpeg, footage, timed
+from movielights.storage.kinship import Kinship, write_kinship
 from movielights.storage.store import Store
 from movielights.storage.video_id import video_id
-from movielights.tasks.catalogue.identity import record_twins
+from movielights.tasks.catalogue.register import TWINS_VERSION
 from movielights.tasks.catalogue.scan import take_catalogue
 from movielights.tasks.plan.plan import Plan
 from movielights.tasks.plan.run import Execution, local_decoder
@@ -72,7 +73,9 @@ def make_store(work: Path) -> None:
                 )
                 shared = shared if is_long else plan.store.file("fingerprints", key)
         run_step(plan, "scenes")
-        record_twins(plan.store, plan.store.keys("scenes"), [])
+        for key in (keys := plan.store.keys("scenes")):
+            plan.store.write_rows("sketches", key, [], plan.expected["sketches"][key])
+        write_kinship(plan.store, Kinship(version=TWINS_VERSION, compared=keys))
 
 
 def match_only(work: Path) -> None:

@@ -1,6 +1,7 @@
 """The flow `build-movielights`: from a library to a store, and on to training and evaluation."""
 
 from pathlib import Path
+from typing import Any
 
 from prefect import flow
 
@@ -24,6 +25,8 @@ def build_movielights(
     train: bool = True,
     moved: bool = False,
     yes: bool = False,
+    no_overlay: bool = False,
+    decode_again: bool = False,
 ) -> BuildReport:
     """Bring a store up to date with a library of films and trailers, then train and evaluate CLC.
 
@@ -38,13 +41,21 @@ def build_movielights(
         train: Whether to train and evaluate afterwards.
         moved: Accept that the store's library is now at another path.
         yes: Agree to decode stored films again, if a changed setting calls for it.
+        no_overlay: Stop using the overlay that the store remembers.
+        decode_again: Decode the stored videos that an earlier release read less well.
     """
-    options = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
+    options: dict[str, Any] = {
+        "audio_encoder": audio_encoder,
+        "device": device,
+        "readers": readers,
+        "no_overlay": no_overlay,
+    }
     open_project(library, opened := Store(store), overlay, moved=moved, **options)
     with journalled(opened):
         with writing(opened, say):
             # The run that this one waited for may have made the store, or changed what it remembers.
-            report = update(project := open_project(library, opened, overlay, moved=moved, **options), only, yes=yes)
+            project = open_project(library, opened, overlay, moved=moved, **options)
+            report = update(project, only=only, yes=yes)
         if train:
             train_and_evaluate(project, report, device)
         return finish(project.store, report)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from typing import Any
 
 from prefect.runtime import flow_run
 
@@ -15,14 +16,12 @@ from movielights.storage.errors import MovieLightsError
 from movielights.storage.journal import Run, note
 from movielights.storage.models import StoredModel, model_in_use
 from movielights.storage.store import Store, digest
-from movielights.tasks.catalogue.scan import take_catalogue
 from movielights.tasks.learning.detector import NothingToTrainOnError, training_recipe
 from movielights.tasks.learning.evaluation import evaluate
 from movielights.tasks.learning.promotion import is_settled
 from movielights.tasks.learning.training import scores_left
-from movielights.tasks.plan.plan import Plan
 from movielights.tasks.plan.run import local_decoder
-from movielights.tasks.plan.steps import STEPS, writing
+from movielights.tasks.plan.steps import writing
 from movielights.tasks.plan.update import BuildReport, update_store
 from movielights.tasks.project import Project
 
@@ -47,12 +46,12 @@ def journalled(store: Store) -> Iterator[None]:
         raise
 
 
-def update(project: Project, only: str | None = None, *, for_trailers: bool = False, yes: bool = False) -> BuildReport:
+def update(project: Project, **options: Any) -> BuildReport:
     """Scan the library and run the steps. The caller holds the store's lock."""
-    plan = PREFECT.call("scan", None, lambda: Plan(project, take_catalogue(project), STEPS, only, for_trailers))
     if project.store.exists():
         note(project.store, stopped_by=f"{flow_run.flow_name}, begun at {_now()}: it is still running, or was stopped")
-    report = update_store(plan, PREFECT, cluster_decoder if project.settings.dask_scheduler else local_decoder, yes=yes)
+    decoder = cluster_decoder if project.settings.dask_scheduler else local_decoder
+    report = update_store(project, PREFECT, decoder, **options)
     if report.has_news:
         artifacts.publish_data_set(project.store, report.changes)
     return report

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from movielights.storage.errors import DamagedStoreError
 from movielights.storage.store import Store
 
 
@@ -32,10 +33,18 @@ class Journal(BaseModel):
     skipped: dict[str, str] = {}
     refused: dict[str, str] = {}
     labels: dict[str, Labelled] = {}
+    #: By `video_id`, the files that a movie's annotations were last read from.
+    label_files: dict[str, list[str]] = {}
+    #: By title, why several videos are held to be one film.
+    same_film: dict[str, list[str]] = {}
 
 
 def read_journal(store: Store) -> Journal:
-    return Journal(**store.read_json("journal.json"))
+    """Nothing in it is precious, so a damaged one reads as new, and says so."""
+    try:
+        return Journal(**store.read_json("journal.json"))
+    except DamagedStoreError as error:
+        return Journal(stopped_by=str(error))
 
 
 def note(store: Store, **facts: object) -> None:

@@ -13,34 +13,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
 
-from movielights.storage.errors import MovieLightsError, UsageError
+from movielights.storage.errors import DamagedStoreError, MovieLightsError, UsageError
+from movielights.storage.inventory import Inventory
 from movielights.storage.location import STAGING, Location
+from movielights.storage.manifest import FORMAT_VERSION, MANIFEST_FILES, Manifest
+from movielights.storage.paths import refuse_url
 from movielights.storage.schemas import SCHEMAS
 
-#: Format 2 keeps the picture encoder out of the recipe of `shots`. Format 1 is read as it is.
-FORMAT_VERSION = 2
 _RECIPE_KEY = b"made_from"
 
 Recipe = dict[str, Any]
 """What a file is made from, as JSON: input content, settings, weights and the step's version."""
-
-
-class Manifest(BaseModel):
-    """store.json. `encoders` has the ids of the "visual" and the "audio" encoder. An export has no `library`."""
-
-    format_version: int = FORMAT_VERSION
-    library: Path | None = None
-    overlay: Path | None = None
-    visual_encoder: str = "clip"
-    audio_encoder: str = "panns"
-    encoders: dict[str, str] = {}
-    synthetic: bool = False
-    model_id: str | None = None
-    pinned: bool = False
-    tag_model_id: str | None = None
-    tag_pinned: bool = False
 
 
 def digest(recipe: Any) -> str:
@@ -63,18 +47,17 @@ class Store:
     """A file's key is its `video_id`, or its `film_id` in `splits`. Anyone may read; a writer must be `writing()`."""
 
     def __init__(self, path: Path | str) -> None:
-        self.path = Path(path).absolute()
+        refuse_url(path, "the store")
+        self.path = Path(path).expanduser().absolute()
         self.root = Location(str(self.path))
         #: For each table, those that are made from it and so are removed before it. `plan.steps.writing` sets it.
         self.dependants: Mapping[str, Sequence[str]] = {}
         self._changing = threading.RLock()
         self._matched: dict[str, set[str]] | None = None
         self._recipes: dict[tuple[str, str], tuple[object, Recipe | None]] = {}
-        if (found := self.manifest().format_version) > FORMAT_VERSION:
-            raise MovieLightsError(
-                f"{self.path} has store format {found}, and this MovieLights reads up to {FORMAT_VERSION}. "
-                "Upgrade MovieLights."
-            )
+        self._inventory = Inventory(self.root / "inventory.json")
+        #: Stands in for a manifest that is lost together with its backup, until `remember` writes it.
+        self.assumed: Manifest | None = None
 
     def __reduce__(self) -> tuple[type[Store], tuple[Path]]:
         return Store, (self.path,)
@@ -87,22 +70,41 @@ class Store:
                 f"There is no store at {store.path}. Make one with `movielights build LIBRARY`, "
                 "or name another with --store."
             )
+        store.manifest()
         return store
 
     def exists(self) -> bool:
-        return (self.root / "store.json").exists()
+        """A store that has lost its manifest is still a store."""
+        names = self.root.listing().keys() if self.path.is_dir() else set()
+        return bool(names & set(MANIFEST_FILES)) or {"videos", "shots", "fingerprints"} <= names
 
     def manifest(self) -> Manifest:
-        return Manifest(**self.read_json("store.json"))
+        """From store.json, or else from its backup."""
+        for name in MANIFEST_FILES:
+            with suppress(DamagedStoreError):
+                if (found := (content := self.read_json(name)).get("format_version", 0)) > FORMAT_VERSION:
+                    raise MovieLightsError(
+                        f"{self.path} has store format {found}, and this MovieLights reads up to {FORMAT_VERSION}. "
+                        "Upgrade MovieLights."
+                    )
+                if found:
+                    return Manifest(**content)
+        if not self.assumed and self.exists():
+            raise DamagedStoreError(self.root / MANIFEST_FILES[0], "missing or damaged")
+        return self.assumed or Manifest()
 
     def remember(self, **facts: Any) -> None:
         """Change some of the manifest's fields."""
         manifest = self.manifest().model_copy(update=facts | {"format_version": FORMAT_VERSION})
-        self.write_json("store.json", manifest.model_dump(mode="json"))
+        for name in MANIFEST_FILES:
+            self.write_json(name, manifest.model_dump(mode="json"))
 
     def read_json(self, name: str) -> dict[str, Any]:
         """A file that is missing reads as empty."""
-        return json.loads(file.read_bytes()) if (file := self.root / name).exists() else {}
+        try:
+            return dict(json.loads(file.read_bytes())) if (file := self.root / name).exists() else {}
+        except (ValueError, TypeError) as error:
+            raise DamagedStoreError(file) from error
 
     def write_json(self, name: str, content: Mapping[str, Any]) -> None:
         """A file that has this content already is left alone."""
@@ -124,24 +126,54 @@ class Store:
             lock.acquire()
         try:
             shutil.rmtree(self.path / STAGING, ignore_errors=True)
+            self._inventory.reload()
             yield
         finally:
+            with suppress(OSError):  # a full disk must not hide the error that it caused
+                self._inventory.save({table: self._listing(table) for table in self.tables()})
             self._matched = None
             lock.release()
+
+    def tables(self) -> list[str]:
+        return sorted({*SCHEMAS, *self.dependants})
 
     def file(self, table: str, key: str) -> Location:
         return self.root / f"{table}/{key}.parquet"
 
     def has(self, table: str, key: str) -> bool:
-        return self.file(table, key).exists()
+        """Like all that read, it raises an error for a file that someone else has deleted."""
+        if not (found := self.file(table, key).exists()) and key in self._inventory.expected(table):
+            self._inventory.reload()  # a writer may have removed the file since
+            if key in self._inventory.expected(table) and not self.file(table, key).exists():
+                raise DamagedStoreError(self.file(table, key), "missing")
+        return found
 
     def keys(self, table: str) -> list[str]:
-        return list(self._listing(table))
+        return list(self._checked_listing(table))
+
+    def damaged(self, table: str) -> list[str]:
+        """The keys of the files that have been deleted, or whose footer cannot be read."""
+        listing = self._listing(table)
+        keys = sorted(self._inventory.expected(table) - listing.keys())
+        for key, info in listing.items():
+            try:
+                self._cached_recipe(table, key, info)
+            except DamagedStoreError:
+                keys.append(key)
+        return keys
 
     @contextmanager
     def parquet(self, table: str, key: str) -> Iterator[pq.ParquetFile]:
-        with self.file(table, key).open() as file:
-            yield pq.ParquetFile(file)
+        try:
+            with self.file(table, key).open() as file:
+                yield pq.ParquetFile(file)
+        except FileNotFoundError:
+            self.has(table, key)
+            raise
+        except (OSError, pa.ArrowInvalid) as error:
+            if getattr(error, "errno", None):  # the disk's fault, where pyarrow's own errors have no number
+                raise
+            raise DamagedStoreError(self.file(table, key), "damaged, and can be deleted") from error
 
     def read(self, table: str, key: str, columns: Sequence[str] | None = None) -> pa.Table:
         with self.parquet(table, key) as file:
@@ -167,18 +199,15 @@ class Store:
     def recipe(self, table: str, key: str) -> Recipe | None:
         """What the file was made from, or None if there is no such file."""
         with suppress(FileNotFoundError), self.parquet(table, key) as file:
-            return json.loads(file.metadata.metadata[_RECIPE_KEY])
+            if _RECIPE_KEY not in (metadata := file.metadata.metadata or {}):
+                raise DamagedStoreError(self.file(table, key), "not from MovieLights")
+            return json.loads(metadata[_RECIPE_KEY])
         return None
 
     def recipes(self, table: str) -> dict[str, Recipe]:
         """By key, for the whole table. After the first call, only the files that have changed are opened."""
-        found = {}
-        for key, info in self._listing(table).items():
-            stamp, recipe = self._recipes.get((table, key), (None, None))
-            if stamp != (info.size, info.mtime_ns):
-                self._recipes[table, key] = (info.size, info.mtime_ns), (recipe := self.recipe(table, key))
-            found[key] = recipe
-        return {key: recipe for key, recipe in found.items() if recipe is not None}
+        found = ((key, self._cached_recipe(table, key, info)) for key, info in self._checked_listing(table).items())
+        return {key: recipe for key, recipe in found if recipe is not None}
 
     def write(self, table: str, key: str, columns: Mapping[str, Any] | pa.Table, recipe: Recipe) -> None:
         """Put a file in place, having first removed all that was made from the file it replaces."""
@@ -207,7 +236,12 @@ class Store:
         """Remove a file, if it is there, and before it all that was made from it."""
         with self._changing:
             self._remove_dependants(table, key)
-            self.file(table, key).remove()
+            self.discard(table, key)
+
+    def discard(self, table: str, key: str) -> None:
+        """Remove one file alone."""
+        self._inventory.forget(table, key)
+        self.file(table, key).remove()
 
     def movies_matched_by(self, trailer_id: str) -> set[str]:
         """The movies that a trailer has rows for in `matches`, accepted or not."""
@@ -218,6 +252,17 @@ class Store:
     def _listing(self, table: str) -> dict[str, Any]:
         files = (self.root / table).listing().items()
         return {name.removesuffix(".parquet"): info for name, info in files if name.endswith(".parquet")}
+
+    def _checked_listing(self, table: str) -> dict[str, Any]:
+        listing = self._listing(table)
+        for key in self._inventory.expected(table) - listing.keys():
+            self.has(table, key)
+        return listing
+
+    def _cached_recipe(self, table: str, key: str, info: Any) -> Recipe | None:
+        if self._recipes.get((table, key), [None])[0] != (stamp := (info.size, info.mtime_ns)):
+            self._recipes[table, key] = stamp, self.recipe(table, key)
+        return self._recipes[table, key][1]
 
     def _trailers_matched_to(self, movie_id: str) -> set[str]:
         """From an index that a writer builds once, since reading all of `matches` for each movie would not scale."""

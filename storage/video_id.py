@@ -1,13 +1,15 @@
-"""Naming a video by its content."""
+"""Naming a video by its content, and telling whether its file has changed."""
 
 import hashlib
 import os
 import stat
 from pathlib import Path
 
-from movielights.storage.errors import BadFileError
+import xxhash
 
-_BLOCKS = 8
+from movielights.storage.errors import BadFileError, PassingFaultError
+
+_BLOCKS = 8  # few enough to scan thousands of films on a slow disk
 _BLOCK_BYTES = 32 * 1024
 
 
@@ -25,5 +27,23 @@ def video_id(path: Path) -> str:
                 file.seek(max(0, size - _BLOCK_BYTES) * block // (_BLOCKS - 1))
                 content.update(file.read(_BLOCK_BYTES))
     except OSError as error:
-        raise BadFileError(f"the file cannot be read: {error.strerror}") from error
+        raise PassingFaultError(f"the file cannot be read: {error.strerror}") from error
     return content.hexdigest()[:16]
+
+
+def checksum(path: Path) -> str:
+    """A hash of every byte, which shows a repair that `video_id` does not."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
+    except OSError as error:
+        raise PassingFaultError(f"the file cannot be read: {error.strerror}") from error
+
+
+def stamp(path: Path) -> list[int]:
+    """A file's size and its times of change, in ns. No write leaves all three alone. Zeros for a file that is gone."""
+    try:
+        status = path.stat()
+    except OSError:
+        return [0, 0, 0]
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

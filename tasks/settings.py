@@ -22,6 +22,7 @@ _CHOICES = (*_ENCODERS, "device", "precision", "splits", "preset", "tag_pooling"
 _HINTS = {
     ("device", "string_pattern_mismatch"): "write auto, cpu, cuda or cuda:N",
     ("veto", "list_type"): "head each veto with [[veto]]",
+    **{(name, "list_type"): 'write a list of groups, as in [["A", "B"]]' for name in ("same_film", "different_films")},
 }
 
 
@@ -59,6 +60,8 @@ class Settings(BaseSettings):
     audio_tracks: dict[str, NonNegativeInt] = {}
     assign: dict[str, str] = {}
     veto: list[Veto] = []
+    same_film: list[list[str]] = []
+    different_films: list[list[str]] = []
 
     synthetic: bool = False
     splits: dict[str, Role] = {}

@@ -56,13 +56,34 @@ def built(tmp_path_factory, prefect_server):
 
 
 @pytest.fixture
-def site(built, tmp_path):
+def site(built, tmp_path, monkeypatch):
     """A copy of `built` to change."""
     from helpers import Site
 
+    monkeypatch.setattr("movielights.tasks.catalogue.scan._WATCH_S", 0.2)
     copy = Site(shutil.copytree(built.folder, tmp_path / "site"))
-    assert copy.build(moved=True).done == {}
+    assert copy.update(moved=True).done == {}
     return copy
+
+
+@pytest.fixture
+def decode_once(monkeypatch, decoded={}):  # noqa: B006
+    """For tests that build many times: the real result of decoding a file is kept for the whole session."""
+    from movielights.storage.video_id import checksum
+    from movielights.tasks.ingest.ingester import Ingester
+
+    def remembering(method):
+        def call(self, video, edges_s, **options):
+            key = method, checksum(video.path), options.get("dense"), str(edges_s)
+            if key not in decoded:
+                decoded[key] = method(self, video, edges_s, **options)
+            return decoded[key]
+
+        return call
+
+    for name in ("pictures", "sound"):
+        monkeypatch.setattr(Ingester, name, remembering(getattr(Ingester, name)))
+    monkeypatch.setattr("movielights.tasks.catalogue.scan._RECENT_S", 0)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import numpy as np
 import psutil
 
 from movielights.storage.store import Store
-from movielights.tasks.plan.steps import STEPS, writing
+from movielights.tasks.plan.steps import writing
 
 
 class Site:
@@ -23,15 +23,13 @@ class Site:
 
     def update(self, only=None, yes=False, **options):
         """`build --no-train`, without Prefect."""
-        from movielights.tasks.catalogue.scan import take_catalogue
-        from movielights.tasks.plan.plan import Plan
         from movielights.tasks.plan.update import update_store
         from movielights.tasks.progress import Runner
         from movielights.tasks.project import open_project
 
         with writing(self.store):
             project = open_project(self.library, self.store, **options)
-            return update_store(Plan(project, take_catalogue(project), STEPS, only), Runner(), yes=yes)
+            return update_store(project, Runner(), only=only, yes=yes)
 
     def remove(self, table, *keys):
         """Remove some files of a table, or all, as a writer would."""

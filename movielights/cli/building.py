@@ -17,6 +17,7 @@ lazy from movielights.flows.server import check_server
 lazy from movielights.flows.update import BuildFailedError
 lazy from movielights.storage.store import Store
 lazy from movielights.tasks.catalogue.scan import take_catalogue
+lazy from movielights.tasks.labelling.annotations import check_annotations
 lazy from movielights.tasks.plan.plan import Plan
 lazy from movielights.tasks.plan.steps import STEPS
 lazy from movielights.tasks.plan.update import BuildReport
@@ -43,14 +44,20 @@ def build(
     ] = False,
     moved: Annotated[bool, Option("--moved", help="The store's library has moved to this path.")] = False,
     yes: Annotated[bool, Option("--yes", help="Agree to decode stored films again.")] = False,
+    no_overlay: Annotated[
+        bool, Option("--no-overlay", help="Stop using the overlay that the store remembers.")
+    ] = False,
 ) -> None:
     """Bring the store up to date with a library, then train and evaluate."""
     options: dict[str, Any] = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
     if dry_run:
-        project = open_project(library, Store(store), overlay, moved=moved, **options)
-        show_plan(Plan(project, take_catalogue(project), STEPS, only))
+        project = open_project(library, Store(store), overlay, moved=moved, no_overlay=no_overlay, **options)
+        check_annotations(project.store, catalogue := take_catalogue(project))
+        show_plan(Plan(project, catalogue, STEPS, only))
     else:
-        run_build(library, store, overlay, only=only, train=train, moved=moved, yes=yes, **options)
+        run_build(
+            library, store, overlay, only=only, train=train, moved=moved, yes=yes, no_overlay=no_overlay, **options
+        )
 
 
 @app.command()
@@ -90,7 +97,7 @@ def serve(
 
 def run_build(library: Path, store: Path, overlay: Path | None, *, moved: bool = False, **options: Any) -> None:
     # A mistake in the paths or the settings is reported before the wait for Prefect.
-    project = open_project(library, Store(store), overlay, moved=moved)
+    project = open_project(library, Store(store), overlay, moved=moved, no_overlay=options.get("no_overlay", False))
 
     paths = (project.library, project.store.path, project.overlay)
     _run_and_show(partial(build_movielights, *paths, moved=moved, **options), project.store)

@@ -63,10 +63,10 @@ def pin(context: Context, model_id: ModelId, store: OwnStorePath = None, device:
 
 @app.command()
 def unpin(context: Context, store: OwnStorePath = None) -> None:
-    """Let the next model that is no worse replace the one in use."""
+    """Let a newly trained model replace the one in use."""
     with writing(opened := Store.open(store or context.obj)):
         (model := model_in_use(opened, _kind(context))).put_in_use(pinned=False)
-    print(f"Model {model.model_id} stays in use until one that is no worse is trained.")
+    print(f"Model {model.model_id} stays in use, and a newly trained one may replace it.")
 
 
 def _kind(context: Context) -> ModelKind:

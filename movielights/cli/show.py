@@ -82,6 +82,7 @@ def show_status(status: Status, most: int | None = None) -> None:
         console.print(f"{name:<11}{text}")
     if status.stopped_by:
         console.print(f"\nThe last run has not finished: {status.stopped_by}")
+    show_reasons("One film", {title: "; ".join(reasons) for title, reasons in status.same_film.items()}, most)
     show_reasons("Waiting", status.waiting, most)
     show_reasons("Needs attention", status.attention, most)
     show_reasons("Failed", status.failed)
@@ -109,13 +110,14 @@ def show_models(summaries: list[dict[str, Any]], kind: ModelKind) -> None:
         console.print(f"The store has no {kind.name} yet. Run `{kind.command} train`.")
         return
     table = Table("model", "trained, UTC", "films", "epochs", "seed", "mAP", "", box=box.SIMPLE, pad_edge=False)
-    for each in summaries:
+    for each in (each for each in summaries if "damage" not in each):
         score = "" if each["validation_map"] is None else f"{each['validation_map']:.1f}"
         counts = (str(each[name]) for name in ("films", "epochs", "seed"))
         use = "pinned" if each["pinned"] else "in use" * each["in_use"]
         table.add_row(each["model_id"], each["trained"][:16].replace("T", " "), *counts, score, use)
     console.print(table)
-    if any(each["validation_map"] for each in summaries):
+    show_reasons("Damaged", {each["model_id"]: each["damage"] for each in summaries if "damage" in each})
+    if any(each.get("validation_map") for each in summaries):
         console.print("mAP is on the validation films of each model's day. `movielights models compare` uses today's.")
 
 

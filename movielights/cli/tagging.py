@@ -40,7 +40,7 @@ def train(
     seed: Annotated[int | None, Option(min=0, help="The same seed and data give the same model.")] = None,
     device: Device = None,
 ) -> None:
-    """Train a tag model, put it in use, tag every film with it, and score it."""
+    """Train a tag model, put it in use unless one is pinned, tag every film, and score it."""
     options = {"segments": segments, "attention": attention, "method": method, "alpha": alpha, "epochs": epochs}
     run_tagging(store, device, seed, pooling=pooling or None, **options)
 

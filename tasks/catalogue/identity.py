@@ -1,82 +1,103 @@
-"""Giving one `film_id`, and so one side of the split, to all the videos that hold one film."""
+"""Which of today's videos are one film. Names propose, content confirms, and the settings overrule both.
 
+Nothing here depends on what the library held before, so any history ends in the films of a fresh build.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations, pairwise
 
-from scipy.cluster.hierarchy import DisjointSet
+lazy from scipy.cluster.hierarchy import DisjointSet
 
+from movielights.storage.errors import UsageError
+from movielights.storage.kinship import Kinship
 from movielights.storage.naming import folded
-from movielights.storage.schemas import ROLES
-from movielights.storage.store import Store
-from movielights.tasks.catalogue.scan import Catalogue
-lazy from movielights.tasks.catalogue.twins.search import find_twins
-lazy from movielights.tasks.catalogue.twins.sketch import store_sketch
+from movielights.tasks.catalogue.entries import Catalogue, Entry
+from movielights.tasks.settings import Settings, names
 
-TWINS_FILE = "twins.json"
-#: Raise this when the search would find other twins than before.
-_VERSION = 2
+Link = tuple[str, str, str]
+"""The ids of two videos, and why they are one film."""
+
+_MOST_VERSIONS = 12  # more videos under one title are a collection, whose twins are found without comparing every pair
+_ASKED = "`same_film` names them"
+_PIECES = "they are parts or episodes of one title"
 
 
-def unite_films(store: Store, catalogue: Catalogue) -> dict[str, str]:
-    """Make one film of those that share a video, a title or a twin, and give the new id for each id that goes.
-
-    The catalogue's entries and the film's role are changed here. The rows of `videos` are the caller's to change.
-    """
-    stored = {key: row["film_id"] for key, row in catalogue.stored.items() if row["kind"] == "movie"}
-    compared, twins = _twins(store, stored)
-    links = [*stored.items(), *twins]
-    for movie in catalogue.of_kind("movie"):
-        assert movie.film_id and movie.title
-        links += [(movie.video_id, movie.film_id), (movie.video_id, f"title: {folded(movie.title)}")]
-    ids = {*stored.values(), *(movie.film_id for movie in catalogue.of_kind("movie"))}
-
-    arrivals = {film: at for at, film in enumerate(dict.fromkeys(stored.get(key) for key in compared))}
-    renamed: dict[str, str] = {}
-    groups = DisjointSet(each for link in links for each in link)
-    for link in links:
-        groups.merge(*link)
-    for group in groups.subsets():
-        if len(films := sorted(group & ids, key=lambda film: (arrivals.get(film, len(arrivals)), film))) > 1:
-            kept = _settle_role(store, films)
-            renamed |= {film: kept for film in films if film != kept}
+def group_films(catalogue: Catalogue, settings: Settings, kinship: Kinship) -> None:
+    """Give each entry its `film_id`, which is the least `video_id` among the film's stored movies."""
+    movies = {movie.video_id: movie for movie in catalogue.of_kind("movie")}
+    # A video that is not decoded yet joins a stored one only when its footage can be compared.
+    links = [
+        link
+        for link in _links(catalogue, settings, kinship)
+        if {*link[:2]} <= movies.keys() and (link[0] in catalogue.stored) == (link[1] in catalogue.stored)
+    ]
+    films, used = _join(movies, links, settings) if links else ({}, [])
     for key, entry in catalogue.entries.items():
-        if entry.film_id in renamed:
-            catalogue.entries[key] = replace(entry, film_id=renamed[entry.film_id])
-    return renamed
+        if entry.kind == "movie" or entry.movies:
+            first = min(entry.movies, default=key)
+            catalogue.entries[key] = replace(entry, film_id=films.get(first, first))
+    catalogue.same_film = {}
+    for first, second, why in used:
+        reason = why if why == _PIECES else f"{movies[first].name} and {movies[second].name}: {why}"
+        if reason not in (reasons := catalogue.same_film.setdefault(films[first], [])):
+            reasons.append(reason)
 
 
-def _twins(store: Store, films: dict[str, str]) -> tuple[list[str], list[tuple[str, str]]]:
-    """The videos that have been compared, oldest first, and the pairs of twins. Only new videos cost anything."""
-    record = store.read_json(TWINS_FILE)
-    compared, twins = (record["compared"], record["twins"]) if record.get("version") == _VERSION else ([], [])
-    if new := {key for key in films.keys() - compared if _is_decoded(store, key)}:
-        compared = [key for key in compared if key in films and _is_decoded(store, key)] + sorted(new)
-        for key in compared:
-            if not store.has("sketches", key):
-                store_sketch(store, key, {"version": _VERSION})
-        twins.extend(find_twins(store, compared, new))
-        record_twins(store, compared, twins)
-    return compared, twins
+def proposed_versions(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
+    """The sorted pairs that only their title joins. A movie that has left counts, as another may have replaced it."""
+    titles = defaultdict(dict, {title: dict(movies) for title, movies in catalogue.titles.items()})
+    for key, row in catalogue.stored.items():
+        if row["kind"] == "movie" and key not in catalogue.entries:
+            titles[folded(row["title"])][key] = False
+    for title, movies in titles.items():
+        if len(catalogue.titles.get(title, movies)) <= _MOST_VERSIONS:
+            pairs = combinations(sorted(movies), 2)
+            yield from ((first, second) for first, second in pairs if not (movies[first] and movies[second]))
 
 
-def record_twins(store: Store, compared: list[str], twins: list[tuple[str, str]]) -> None:
-    store.write_json(TWINS_FILE, {"version": _VERSION, "compared": compared, "twins": twins})
+def _links(catalogue: Catalogue, settings: Settings, kinship: Kinship) -> Iterator[Link]:
+    """The surest first, as a later one is dropped if it would join what `different_films` parts."""
+    for group in settings.same_film:
+        named = sorted(movie.video_id for movie in catalogue.of_kind("movie") if _first_naming(group, movie))
+        yield from ((first, second, _ASKED) for first, second in combinations(named, 2))
+    for movies in catalogue.titles.values():
+        pieces = sorted((key not in catalogue.stored, key) for key, is_piece in movies.items() if is_piece)
+        yield from ((first, second, _PIECES) for (_, first), (_, second) in pairwise(pieces))
+    apart = {(first, second) for first, second, shares in kinship.versions if not shares}
+    for first, second in sorted(set(proposed_versions(catalogue)) - apart):
+        yield first, second, "they have one title and share footage"
+    yield from ((first, second, "they share much of their footage") for first, second in sorted(kinship.twins))
 
 
-def _is_decoded(store: Store, key: str) -> bool:
-    return store.has("visual_features", key) and store.has("fingerprints", key)
+def _join(movies: dict[str, Entry], links: list[Link], settings: Settings) -> tuple[dict[str, str], list[Link]]:
+    """Each movie's film, and the links that were needed."""
+    groups, used = DisjointSet(movies), []
+    # For each group of `different_films`, the pattern that names a movie. A lone pattern parts all that it names.
+    sides = {
+        key: {
+            number: pattern if len(group) > 1 else key
+            for number, group in enumerate(settings.different_films)
+            if (pattern := _first_naming(group, movie))
+        }
+        for key, movie in movies.items()
+    }
+    for link in links:
+        ours, theirs = sides[groups[link[0]]], sides[groups[link[1]]]
+        if any(theirs.get(number, side) != side for number, side in ours.items()):
+            if link[2] == _ASKED:
+                raise UsageError(
+                    f"`same_film` joins {movies[link[0]].name} and {movies[link[1]].name}, and `different_films` "
+                    "parts them. Take them out of one."
+                )
+        elif groups.merge(*link[:2]):
+            sides[groups[link[0]]] = ours | theirs
+            used.append(link)
+    return {key: film for group in groups.subsets() if (film := min(group)) for key in group}, used
 
 
-def _settle_role(store: Store, films: list[str]) -> str:
-    """The id to keep, which gets the role that is furthest from training.
-
-    It is the id that a model is likeliest to have seen, so that `evaluate` still knows the film, or else the first.
-    """
-    roles = {film: store.read("splits", film)["role"][0].as_py() for film in films if store.has("splits", film)}
-    if not roles:
-        return films[0]
-    kept, role = min(roles, key=lambda film: ROLES.index(roles[film])), max(roles.values(), key=ROLES.index)
-    if roles[kept] != role:
-        store.write_rows("splits", kept, [{"film_id": kept, "role": role}], {"film_id": kept})
-    for film in roles.keys() - {kept}:
-        store.remove("splits", film)
-    return kept
+def _first_naming(patterns: list[str], movie: Entry) -> str | None:
+    """A pattern with no wildcard comes before one with."""
+    by_precision = sorted(patterns, key=lambda pattern: "*" in pattern)
+    return next((pattern for pattern in by_precision if names(pattern, title=movie.title, path=movie.path)), None)

@@ -2,106 +2,83 @@
 
 import os
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from movielights.storage.errors import BadFileError, MovieLightsError, UsageError
+from movielights.storage.kinship import read_kinship
 from movielights.storage.library import Library, Title, scan
-from movielights.storage.schemas import ROLES, Kind
-from movielights.storage.video_id import video_id
+from movielights.storage.naming import folded
+from movielights.storage.schemas import ROLES
+from movielights.storage.store import Recipe
+from movielights.storage.video_id import stamp, video_id
+from movielights.tasks.catalogue.entries import Catalogue, Entry
+from movielights.tasks.catalogue.identity import group_films
 from movielights.tasks.project import Project
 from movielights.tasks.settings import Settings, names
 
-_RECENT_S, _WATCH_S = 10, 1.0
+_RECENT_S, _WATCH_S = 10, 1.0  # a file that changed this recently is watched this long, in case it is being copied
 _UNFINISHED = (".part", ".aria2")  # what downloaders keep beside a file until it is whole
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A video in the library. A trailer's `movies` are those it is filed with; an inbox trailer has none."""
-
-    video_id: str
-    path: Path
-    kind: Kind
-    title: str | None = None
-    film_id: str | None = None
-    highlights: Path | None = None
-    tags: Path | None = None
-    movies: tuple[str, ...] = ()
-
-    @property
-    def name(self) -> str:
-        return self.path.name if self.path.stem == self.title else f"{self.title or 'inbox'}/{self.path.name}"
-
-    @property
-    def size(self) -> int:
-        """In bytes, as a measure of the work to decode it; 0 if it has gone since the scan."""
-        return self.path.stat().st_size if self.path.exists() else 0
-
-    @property
-    def in_inbox(self) -> bool:
-        return self.kind == "trailer" and not self.movies
-
-
-@dataclass
-class Catalogue:
-    """`stored` is the `videos` table by id. The other mappings give a reason for each file left out.
-
-    Files that are `waiting` need nothing from the user: they are still being copied, or their film is not ready.
-    """
-
-    stored: dict[str, dict[str, Any]]
-    entries: dict[str, Entry] = field(default_factory=dict)
-    skipped: dict[Path, str] = field(default_factory=dict)
-    waiting: dict[Path, str] = field(default_factory=dict)
-    failed: dict[Path, str] = field(default_factory=dict)
-    idle_settings: list[str] = field(default_factory=list)
-    reviews: dict[Path, set[str]] = field(default_factory=dict)
-
-    def of_kind(self, kind: Kind) -> list[Entry]:
-        return [entry for entry in self.entries.values() if entry.kind == kind]
 
 
 def take_catalogue(project: Project) -> Catalogue:
     """Scan the library. Only a few blocks of each file are read, and nothing is written."""
-    library = scan(project.library, project.overlay)
+    library, store, settings = scan(project.library, project.overlay), project.store, project.settings
     if not library.films:
         raise MovieLightsError(
             f"There is no film in {project.library}, so nothing was changed. "
             "If the library is on another disk, check that it is mounted."
         )
-    stored = project.store.videos()
-    catalogue = Catalogue(stored, skipped=library.skipped, failed=library.unusable, reviews=library.reviews)
-    _check_patterns(library, project.settings, catalogue)
-    _apply_settings(library, project.settings)
-    ids = _identify(library.videos(), catalogue)
+    catalogue = Catalogue(store.videos(), skipped=library.skipped, failed=library.unusable, reviews=library.reviews)
+    catalogue.idle_settings = _idle_patterns(library, settings)
+    _apply_settings(library, settings)
+    ids = _identify(library.videos(), catalogue, store.recipes("videos"))
+    _check_splits(library, settings, [catalogue.stored[key] for key in catalogue.stored.keys() - ids.values()])
 
-    # A film keeps its id for as long as it keeps its title or any of its files.
-    film_ids = {row["title"].casefold(): row["film_id"] for row in stored.values() if row["kind"] == "movie"}
-    film_ids |= {key: row["film_id"] for key, row in stored.items() if row["kind"] == "movie"}
     trailers = []
-    for film in sorted(library.films, key=lambda film: _precedence(film, project.settings)):
-        if not (movies := [ids[path] for path in film.movies if path in ids]):
+    for film in sorted(library.films, key=lambda film: _precedence(film, settings)):
+        if not (movies := {ids[path]: path in film.pieces for path in film.movies if path in ids}):
             if film.movies:
                 catalogue.waiting |= dict.fromkeys(film.trailers, "it waits for its film")
             else:
                 catalogue.skipped |= dict.fromkeys(film.trailers, "its film is excluded in the settings")
             continue
-        keys = [*movies, film.title.casefold()]
-        film_id = next((film_ids[key] for key in keys if key in film_ids), min(movies))
-        film_ids |= dict.fromkeys(keys, film_id)
-        for path, highlights in film.movies.items():
-            if path in ids:
-                _add(Entry(ids[path], path, "movie", film.title, film_id, highlights, film.tags.get(path)), catalogue)
-        trailers += [
-            Entry(ids[path], path, "trailer", film.title, film_id, movies=tuple(movies))
-            for path in film.trailers
-            if path in ids
-        ]
+        catalogue.titles.setdefault(folded(film.title), {}).update(movies)
+        for path in filter(ids.__contains__, film.movies):
+            _add(Entry(ids[path], path, "movie", film.title, None, film.movies[path], film.tags.get(path)), catalogue)
+        filed = filter(ids.__contains__, film.trailers)
+        trailers += [Entry(ids[path], path, "trailer", film.title, movies=tuple(movies)) for path in filed]
     for trailer in trailers + [Entry(ids[path], path, "trailer") for path in library.inbox if path in ids]:
         _add(trailer, catalogue)
+    _check_overlay(project, catalogue)
+    group_films(catalogue, settings, read_kinship(store))
     return catalogue
+
+
+def _check_overlay(project: Project, catalogue: Catalogue) -> None:
+    """An overlay that is not mounted is an empty folder. Going on would drop its trailers and people's labels."""
+    store, overlay = project.store, project.overlay
+    if project.drops_overlay or (overlay and any(overlay.iterdir())) or overlay != store.manifest().overlay:
+        return
+    if (was_used := store.manifest().overlay_has_files) is None:
+        # The manifest does not say, but the tables may hold what the library alone cannot account for.
+        labelled = {each.video_id for each in catalogue.entries.values() if each.highlights}
+        was_used = bool(overlay or store.assumed) and (
+            any(store.has("annotations", key) for key in catalogue.entries.keys() - labelled - _reviewed(catalogue))
+            or any(row["in_library"] and overlay in Path(row["path"]).parents for row in catalogue.stored.values())
+        )
+    if was_used:
+        cause = f"The overlay {overlay} is empty" if overlay else "The store has labels that are not in the library"
+        raise MovieLightsError(
+            f"{cause}, so nothing was changed. Mount the overlay, or name it with --overlay. "
+            "To go on without one, run `build` with --no-overlay."
+        )
+
+
+def _reviewed(catalogue: Catalogue) -> set[str]:
+    return {key for keys in catalogue.reviews.values() for key in keys}
 
 
 def _precedence(film: Title, settings: Settings) -> int:
@@ -110,21 +87,28 @@ def _precedence(film: Title, settings: Settings) -> int:
     return -ROLES.index(role) if role else 1
 
 
-def _check_patterns(library: Library, settings: Settings, catalogue: Catalogue) -> None:
-    """Note the patterns that name nothing. In `splits` that is an error: a test film could be trained on."""
-    titles = {film.title for film in library.films} | {row["title"] for row in catalogue.stored.values()}
+def _check_splits(library: Library, settings: Settings, absent: list[dict[str, Any]]) -> None:
+    """A pattern that names nothing is an error here, since a test film could be trained on."""
+    titles = {film.title for film in library.films} | {row["title"] for row in absent}
     for pattern in settings.splits:
         if not any(names(pattern, title=title) for title in titles):
             raise UsageError(
                 f"`splits` names {pattern!r}, and no film has that title. Give it whole, or end it with *."
             )
+
+
+def _idle_patterns(library: Library, settings: Settings) -> list[str]:
     videos: list[tuple[str | None, Path]] = [(None, path) for path in library.inbox]
     videos += [(film.title, path) for film in library.films for path in (*film.movies, *film.trailers)]
-    for setting in ("exclude", "accept_short", "audio_tracks", "assign", "veto"):
-        for each in getattr(settings, setting):
-            pattern, by_title = getattr(each, "trailer", each), setting not in ("assign", "veto")
-            if not any(names(pattern, title=title if by_title else None, path=path) for title, path in videos):
-                catalogue.idle_settings.append(f"`{setting}` has {pattern!r}, which names nothing in the library.")
+    of_trailers = {"assign": settings.assign, "veto": [veto.trailer for veto in settings.veto]}
+    patterns = {name: getattr(settings, name) for name in ("exclude", "accept_short", "audio_tracks")} | of_trailers
+    patterns |= {name: chain(*getattr(settings, name)) for name in ("same_film", "different_films")}
+    return [
+        f"`{setting}` has {pattern!r}, which names nothing in the library."
+        for setting, each in patterns.items()
+        for pattern in each
+        if not any(names(pattern, title=None if setting in of_trailers else title, path=at) for title, at in videos)
+    ]
 
 
 def _apply_settings(library: Library, settings: Settings) -> None:
@@ -142,44 +126,30 @@ def _apply_settings(library: Library, settings: Settings) -> None:
             homes[0].trailers += [path for path in trailers if names(pattern, path=path)]
             trailers[:] = [path for path in trailers if not names(pattern, path=path)]
     library.inbox = [path for path in library.inbox if is_kept(path, None)]
-    library.films = [
-        Title(
-            film.title,
-            {path: highlights for path, highlights in film.movies.items() if is_kept(path, film.title)},
-            [path for path in film.trailers if is_kept(path, film.title)],
-            film.tags,
-        )
-        for film in library.films
-    ]
+    for film in library.films:
+        film.movies = {path: highlights for path, highlights in film.movies.items() if is_kept(path, film.title)}
+        film.trailers = [path for path in film.trailers if is_kept(path, film.title)]
 
 
-def _identify(paths: list[Path], catalogue: Catalogue) -> dict[Path, str]:
+def _identify(paths: list[Path], catalogue: Catalogue, stored: dict[str, Recipe]) -> dict[Path, str]:
     """The id of each file that can be read and is no longer being written."""
-    ids, changes = {}, {path: _last_change(path) for path in paths}
+    ids, stamps = {}, {path: stamp(path) for path in paths}
     for path in paths:
         try:
             ids[path] = video_id(path)
         except BadFileError as error:
             catalogue.failed[path] = str(error)
 
-    new = [path for path in paths if ids.get(path) not in catalogue.stored]
-    if any(time.time() - changes[path][0] < _RECENT_S for path in new):
+    # A copy may have its full size and an old modification time from the start, so the whole stamp is watched.
+    changed = [path for path in paths if stored.get(ids.get(path, ""), {}).get("stamp") != stamps[path]]
+    if any(time.time() - max(stamps[path][1:]) / 1e9 < _RECENT_S for path in changed):
         time.sleep(_WATCH_S)
-    for path in new:
-        if _last_change(path) != changes[path] or any(os.path.lexists(f"{path}{each}") for each in _UNFINISHED):
+    for path in changed:
+        if stamp(path) != stamps[path] or any(os.path.lexists(f"{path}{each}") for each in _UNFINISHED):
             catalogue.waiting[path] = "it is still being copied, and waits for the next run"
             catalogue.failed.pop(path, None)
             ids.pop(path, None)
     return ids
-
-
-def _last_change(path: Path) -> tuple[float, int]:
-    """When a file changed, and its size. A copy may have its full size and an old modification time from the start."""
-    try:
-        status = path.stat()
-    except OSError:
-        return 0, 0
-    return max(status.st_mtime, status.st_ctime), status.st_size
 
 
 def _add(entry: Entry, catalogue: Catalogue) -> None:

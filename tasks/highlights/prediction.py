@@ -17,7 +17,8 @@ from movielights.storage.shots import scene_of_shots, shot_edges_s, shot_embeddi
 from movielights.storage.store import Store
 from movielights.storage.timecode import Clock
 from movielights.storage.video_id import video_id
-from movielights.tasks.catalogue.scan import Catalogue, Entry
+from movielights.tasks.catalogue.entries import Catalogue, Entry
+from movielights.tasks.catalogue.repairs import is_as_stored
 from movielights.tasks.highlights.moments import Moment, Wanted, choose_moments
 from movielights.tasks.labelling.scenes import find_scenes
 from movielights.tasks.learning.corpus import encoders_of, load_video
@@ -108,7 +109,9 @@ class Predictor:
 
     def predict(self, path: Path, on_progress: OnProgress = ignore) -> Prediction:
         with naming(path):
-            if self._has_features(key := video_id(path)):
+            if self._has_features(key := video_id(path)) and is_as_stored(
+                self._store.recipe("videos", key) or {}, path
+            ):
                 return self._prediction(self._store, key, path=path)
             with TemporaryDirectory() as folder:
                 self._ingest(Entry(key, path, "movie", path.stem, key), scratch := Store(folder), on_progress)

@@ -1,16 +1,18 @@
 """Putting a video's pictures and sound into the store."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
-from movielights.storage.errors import BadFileError
+from movielights.storage.errors import PassingFaultError
 from movielights.storage.shots import shot_edges_s
 from movielights.storage.store import Recipe, Store
-from movielights.storage.video_id import video_id
+from movielights.storage.video_id import stamp, video_id
+from movielights.tasks.catalogue.entries import Entry
 from movielights.tasks.catalogue.register import write_video_row
-from movielights.tasks.catalogue.scan import Entry
 from movielights.tasks.media.probe import Probe, probe
 from movielights.tasks.progress import OnProgress, ignore
 from movielights.tasks.settings import Settings
@@ -42,10 +44,11 @@ class Ingest:
 
     def pictures(self, recipe: Recipe, of_embeddings: Recipe) -> None:
         """The embeddings come from the same decode as the shots."""
-        key, video = self.entry.video_id, probe(self.entry.path)
+        key, before, video = self.entry.video_id, stamp(self.entry.path), probe(self.entry.path)
         pictures = self._decode(video, None)
         self.store.remove("shots", key)
-        write_video_row(self.store, self.entry, video, pictures.shots[-1].end_s)
+        read = {"stamp": before, "checksum": pictures.checksum}
+        write_video_row(self.store, self.entry, video, pictures.shots[-1].end_s, read)
         shots = self._rows([vars(shot) for shot in pictures.shots], of_embeddings)
         blocks = [{"video_id": key, "times_s": times_s, "pixels": pixels} for times_s, pixels in pictures.fingerprints]
         for table, rows in {"shots": shots, "fingerprints": blocks, "thumbnails": shots}.items():
@@ -58,23 +61,28 @@ class Ingest:
 
     def sound(self, recipe: Recipe) -> None:
         key, video = self.entry.video_id, probe(self.entry.path, recipe["audio_track"])
-        sounds = self.decoder.sound(video, edges_s := shot_edges_s(self.store, key), on_progress=self.on_progress)
-        self._check_unchanged()
+        with self._unchanged():
+            sounds = self.decoder.sound(video, edges_s := shot_edges_s(self.store, key), on_progress=self.on_progress)
         self.store.remove("audio_features", key)
-        write_video_row(self.store, self.entry, video, edges_s[-1])
+        write_video_row(self.store, self.entry, video, edges_s[-1], {})
         rows = [{"embedding": a, "loudness_db": b} for a, b in zip(sounds.embeddings, sounds.loudness_db, strict=True)]
         self.store.write_rows("audio_features", key, self._rows(rows, recipe), recipe)
 
     def _decode(self, video: Probe, edges_s: np.ndarray | None) -> Pictures:
         dense, short = self.entry.kind == "trailer", self.settings.accepts_short(self.entry.title, self.entry.path)
-        pictures = self.decoder.pictures(video, edges_s, dense=dense, accept_short=short, on_progress=self.on_progress)
-        self._check_unchanged()
-        return pictures
+        with self._unchanged():
+            return self.decoder.pictures(video, edges_s, dense=dense, accept_short=short, on_progress=self.on_progress)
 
     def _rows(self, shots: list[dict[str, Any]], recipe: Recipe) -> list[dict[str, Any]]:
         shared = {"video_id": self.entry.video_id, "encoder": recipe["encoder"]}
         return [shot | shared | {"shot": number} for number, shot in enumerate(shots)]
 
-    def _check_unchanged(self) -> None:
-        if video_id(self.entry.path) != self.entry.video_id:
-            raise BadFileError("it changed while it was being read, and waits for the next run")
+    @contextmanager
+    def _unchanged(self) -> Iterator[None]:
+        """A file that is written to meanwhile gives no result, and is not to blame for any error."""
+        before = stamp(path := self.entry.path)[:2]
+        try:
+            yield
+        finally:
+            if stamp(path)[:2] != before or video_id(path) != self.entry.video_id:
+                raise PassingFaultError("it changed while it was being read, and waits for the next run")

@@ -13,6 +13,7 @@ import numpy as np
 from joblib import cpu_count
 
 from movielights.storage.errors import BadFileError
+from movielights.storage.video_id import checksum
 from movielights.tasks.encoders import registry
 from movielights.tasks.encoders.clip import Clip
 from movielights.tasks.encoders.compute import Compute, choose_devices
@@ -70,14 +71,14 @@ class Ingester:
                 shots = find_shots(frames, transnet, compute, blocks, frame_s=frame_s, threshold=threshold, dense=dense)
             else:
                 shots = ShotCutter().cut_at(edges_s[1:].tolist(), frames)
-            pictures = Pictures(describe_shots(shots, encoder, cast(Clip, clip), compute), blocks)
-        decoded_s, stated_s = pictures.shots[-1].end_s - sum(lost_s), video.stated_duration_s or 0
+            described = describe_shots(shots, encoder, cast(Clip, clip), compute)
+        decoded_s, stated_s = described[-1].end_s - sum(lost_s), video.stated_duration_s or 0
         if decoded_s < _LEAST_SHARE_DECODED * stated_s - _SLACK_S and not accept_short:
             raise BadFileError(
                 f"it is {'damaged' if sum(lost_s) else 'cut short'}: {decoded_s:.1f} s decode, and its header states "
                 f"{stated_s:.1f} s. To use what there is, list it under `accept_short` in the settings"
             )
-        return pictures
+        return Pictures(described, blocks, checksum(video.path))
 
     def sound(self, video: Probe, edges_s: np.ndarray, on_progress: OnProgress = ignore) -> ShotSounds:
         with self._device() as compute:

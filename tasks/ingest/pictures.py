@@ -40,10 +40,11 @@ class ShotPicture:
 
 @dataclass(frozen=True)
 class Pictures:
-    """`fingerprints` has the times and the packed pixels of each block of frames."""
+    """`fingerprints` has the times and the packed pixels of each block of frames. `checksum` is the file's."""
 
     shots: list[ShotPicture]
     fingerprints: list[tuple[np.ndarray, bytes]]
+    checksum: str
 
 
 def find_shots(

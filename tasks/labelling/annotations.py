@@ -1,18 +1,28 @@
 """Bringing the store's `annotations` into line with the library's highlights.csv files and reviews."""
 
+import math
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from movielights.storage.annotations import Annotation, is_named_as_labels, latest_verdicts, read_annotations
-from movielights.storage.errors import BadFileError, MovieLightsError
+from movielights.storage.errors import BadFileError, DamagedStoreError, MovieLightsError
 from movielights.storage.journal import note, read_journal
+from movielights.storage.paths import is_out_of_reach
 from movielights.storage.store import Recipe, Store, digest
 from movielights.storage.timebase import Timebase
-from movielights.tasks.catalogue.scan import Catalogue, take_catalogue
+from movielights.tasks.catalogue.entries import Catalogue, Entry
+from movielights.tasks.catalogue.scan import take_catalogue
 from movielights.tasks.labelling.splits import new_roles, store_splits
 from movielights.tasks.project import project_of
 from movielights.tasks.settings import settings_of
+lazy from movielights.tasks.media.probe import probe
+
+_AWAY = (
+    "it cannot be read, or its folder is empty like a disk that is not mounted, so its video's labels stay as they "
+    "were. To drop them, remove the empty folder too"
+)
 
 
 @dataclass(frozen=True)
@@ -29,13 +39,15 @@ class Rescan:
 
 
 def register_annotations(store: Store, catalogue: Catalogue) -> None:
-    """Store the annotations that changed. A file that cannot be used is reported, and its old rows go."""
-    for key, annotations in _changes(store, catalogue).items():
+    """Store the annotations that changed. A file with a mistake in it is reported, and its old rows go."""
+    changes, files = _changes(store, catalogue)
+    for key, annotations in changes.items():
         if annotations:
-            rows = [asdict(each) | {"video_id": key} for each in annotations]
+            rows = [vars(each) | {"video_id": key} for each in annotations]
             store.write_rows("annotations", key, rows, _recipe(key, annotations))
         else:
             store.remove("annotations", key)
+    note(store, label_files=files)
 
 
 def rescan(store: Store) -> Rescan:
@@ -45,6 +57,8 @@ def rescan(store: Store) -> Rescan:
     settings = settings_of(store)
     try:
         found = take_catalogue(project_of(store))
+    except DamagedStoreError:
+        raise
     except MovieLightsError as error:
         return Rescan(remark=f"People's labels are as they were last read. {error}")
     entries = {
@@ -55,7 +69,7 @@ def rescan(store: Store) -> Rescan:
     reviews = {path: keys for path, keys in found.reviews.items() if not keys <= found.entries.keys() - entries.keys()}
     failed = {path: cause for path, cause in found.failed.items() if is_named_as_labels(path)}
     catalogue = replace(found, entries=entries, reviews=reviews, failed=failed)
-    has_news = bool(_changes(store, catalogue) or new_roles(store, catalogue, settings))
+    has_news = bool(_changes(store, catalogue)[0] or new_roles(store, catalogue, settings))
     has_news |= _all_failures(store, catalogue) != read_journal(store).failed
     return Rescan(catalogue, set_aside=catalogue.failed, has_news=has_news)
 
@@ -76,22 +90,48 @@ def _all_failures(store: Store, rescanned: Catalogue) -> dict[str, str]:
     return others | {str(path): cause for path, cause in rescanned.failed.items()}
 
 
-def _changes(store: Store, catalogue: Catalogue) -> dict[str, list[Annotation]]:
-    """All the annotations of each movie whose stored ones differ."""
-    changes, reviews = {}, _reviews_by_video(catalogue)
+def check_annotations(store: Store, catalogue: Catalogue) -> None:
+    """Add to the catalogue's failures each file that a build would refuse. Nothing is written."""
+    _changes(store, catalogue)
+
+
+def _changes(store: Store, catalogue: Catalogue) -> tuple[dict[str, list[Annotation]], dict[str, list[str]]]:
+    """All the annotations of each movie whose stored ones differ, and the files that each movie's come from."""
+    changes: dict[str, list[Annotation]] = {}
+    reviews, files, stored = _reviews_by_video(catalogue), read_journal(store).label_files, store.recipes("annotations")
+    folders = {(manifest := store.manifest()).library, manifest.overlay}
     for entry in catalogue.of_kind("movie"):
-        key, annotations = entry.video_id, []
-        if video := catalogue.stored.get(key):
-            timebase = Timebase.of(video)
-            for path in filter(None, [entry.highlights, *reviews[key]]):
-                try:
-                    annotations += read_annotations(path, timebase)
-                except BadFileError as error:
-                    catalogue.failed[path] = str(error)
-        annotations = latest_verdicts(annotations)
-        if store.recipe("annotations", key) != (_recipe(key, annotations) if annotations else None):
-            changes[key] = annotations
-    return changes
+        key, paths = entry.video_id, [path for path in (entry.highlights, *reviews[entry.video_id]) if path]
+        annotations = latest_verdicts(_read(paths, entry, catalogue))
+        differs = stored.get(key) != (_recipe(key, annotations) if annotations else None)
+        earlier = (path for path in map(Path, files.get(key, [])) if differs and not folders.isdisjoint(path.parents))
+        away = [path for path in earlier if is_out_of_reach(path, entry.title)]
+        catalogue.failed |= dict.fromkeys(away, _AWAY)
+        if key in catalogue.stored and not away:
+            files[key] = list(map(str, paths))
+            changes |= {key: annotations} if differs else {}
+    return changes, {key: paths for key, paths in files.items() if paths}
+
+
+def _read(paths: list[Path], entry: Entry, catalogue: Catalogue) -> Iterator[Annotation]:
+    if paths and (timebase := _timebase(entry, catalogue)):
+        for path in paths:
+            try:
+                yield from read_annotations(path, timebase)
+            except BadFileError as error:
+                catalogue.failed[path] = str(error)
+
+
+def _timebase(entry: Entry, catalogue: Catalogue) -> Timebase | None:
+    """A video that is not stored yet, as in a dry run, is taken to be as long as its header says."""
+    if row := catalogue.stored.get(entry.video_id):
+        return Timebase.of(row)
+    try:
+        video = probe(entry.path)
+    except BadFileError as error:
+        catalogue.failed.setdefault(entry.path, str(error))
+        return None
+    return Timebase(video.stated_duration_s or math.inf, video.frame_rate, video.start_timecode)
 
 
 def _reviews_by_video(catalogue: Catalogue) -> dict[str, list[Path]]:
@@ -114,4 +154,4 @@ def _reviews_by_video(catalogue: Catalogue) -> dict[str, list[Path]]:
 
 
 def _recipe(key: str, annotations: list[Annotation]) -> Recipe:
-    return {"version": 2, "video_id": key, "rows": digest([asdict(each) for each in annotations])}
+    return {"version": 2, "video_id": key, "rows": digest([vars(each) for each in annotations])}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from movielights.storage.schemas import ROLES, Role
 from movielights.storage.store import Store
-from movielights.tasks.catalogue.scan import Catalogue
+from movielights.tasks.catalogue.entries import Catalogue
 from movielights.tasks.labelling.labels import trailer_labels
 from movielights.tasks.labelling.people import annotations_of
 from movielights.tasks.settings import Settings

@@ -65,6 +65,8 @@ def promote(model: StoredModel, device: str) -> Decision:
 def is_settled(model: StoredModel) -> bool:
     """Whether a model is in use, or has been passed over for the one that is."""
     old, decision = current_model(model.store, model.kind), model.read("decision")
+    if model.damage() or (old and old.damage()):
+        return False
     if model.is_in_use or not (old and decision):
         return model.is_in_use
     return old.is_pinned or (decision["outscored"] and decision["against"] == old.model_id and not _seen_test_film(old))
@@ -74,6 +76,8 @@ def _decide(model: StoredModel, old: StoredModel | None, device: str) -> Decisio
     if not old:
         return Decision(True, None, "it is the first")
     name = old.model_id
+    if old.damage():
+        return Decision(True, name, f"{name} is damaged")
     if old.is_pinned:
         return Decision(False, name, f"{name} is pinned; `{old.kind.command} models unpin` lets it be replaced")
     if title := _seen_test_film(old):

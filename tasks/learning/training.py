@@ -38,7 +38,7 @@ class TrainReport:
 def learn(store: Store, kind: ModelKind, recipe: Recipe, train: Train, device: str, runner: Runner) -> TrainReport:
     """Train the model of a recipe unless the store has it, decide whether to use it, and score every film."""
     model = StoredModel(store, digest(recipe), kind)
-    if is_new := not model.exists():
+    if is_new := bool(model.damage()):
         videos = sum(movie["role"] == "train" for movie in recipe["movies"])
         runner.say(heading := f"Training the {kind.name}: {counted(videos, 'video')}")
         with runner.progress(heading, 1) as advance:

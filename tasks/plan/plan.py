@@ -11,7 +11,8 @@ from movielights.storage.errors import UsageError
 from movielights.storage.journal import read_journal
 from movielights.storage.schemas import Kind
 from movielights.storage.store import Recipe, Store, digest
-from movielights.tasks.catalogue.scan import Catalogue, Entry
+from movielights.storage.video_id import stamp
+from movielights.tasks.catalogue.entries import Catalogue, Entry
 from movielights.tasks.encoders.registry import encoder_ids
 from movielights.tasks.project import Project
 from movielights.tasks.settings import names
@@ -30,7 +31,8 @@ class Step:
     """Makes the tables that it `writes` from those that it `reads`, for each video of some `kinds`.
 
     `recipe` gives all else that a video's files depend on, or None if it gets none. Raise `version` when the step would
-    give other results than before. A step that is run `for_all` does not heed `--only`.
+    give other results than before. A step that is run `for_all` does not heed `--only`. Before one
+    that works `by_film`, the new videos are compared and grouped into films.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Step:
     run: Callable[[Job], None]
     decodes: Literal["picture", "sound"] | None = None
     for_all: bool = False
+    by_film: bool = False
 
 
 @dataclass(frozen=True)
@@ -128,7 +131,7 @@ class Plan:
 
     def attempt(self, entry: Entry) -> str:
         """A digest of all that decides whether a video can be decoded."""
-        return digest([self.steps[0].version, self.settings.accepts_short(entry.title, entry.path)])
+        return digest([self.steps[0].version, stamp(entry.path), self.settings.accepts_short(entry.title, entry.path)])
 
     def decoded_again(self) -> dict[str, int]:
         """For each reason, how many stored films would be decoded again."""

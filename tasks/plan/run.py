@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 
-from movielights.storage.errors import BadFileError, MovieLightsError
+from movielights.storage.errors import BadFileError, MovieLightsError, PassingFaultError
+from movielights.storage.video_id import stamp
 from movielights.storage.wording import counted
 from movielights.tasks.ingest.features import Decoder, Ingest
 from movielights.tasks.media.process import supervised
@@ -37,7 +38,7 @@ class Execution:
         """Do a step's jobs, and revise the plan by how they ended."""
         if not (jobs := self.plan.jobs[step.name]):
             return
-        sizes, stopping = [job.entry.size if decoder else 1 for job in jobs], threading.Event()
+        sizes, stopping = [max(1, stamp(job.entry.path)[0]) if decoder else 1 for job in jobs], threading.Event()
 
         def run_one(job: Job, show: OnProgress) -> None:
             if decoder:
@@ -46,7 +47,7 @@ class Execution:
                 with supervised(self.plan.settings.decoder_timeout_s, stopping.is_set):
                     self.runner.call(step.name, job.entry.name, lambda: step.run(job))
             except Exception as error:  # noqa: BLE001
-                self.errors[step.name, job.key] = fault = _as_files_fault(error)
+                self.errors[step.name, job.key] = fault = _as_videos_fault(error)
                 self.plan.failed.add((step.name, job.key))
                 self.runner.say(f"{job.entry.path}: {fault}")
             show(1)
@@ -74,10 +75,10 @@ class Execution:
         self.plan.revise()
 
 
-def _as_files_fault(error: Exception) -> BadFileError:
-    """Raise an error that the next video would meet too, such as a full disk."""
+def _as_videos_fault(error: Exception) -> BadFileError:
+    """Raise an error that the next video would meet too, such as a full disk. Blame a file only for its own bytes."""
     if isinstance(error, BadFileError):
         return error
     if isinstance(error, MovieLightsError | OSError):
         raise error
-    return BadFileError(f"MovieLights met a fault of its own, which the run's log in Prefect traces: {error!r}")
+    return PassingFaultError(f"it was not finished, through no fault of the file. The next run tries again: {error!r}")

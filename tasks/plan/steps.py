@@ -6,11 +6,12 @@ from contextlib import AbstractContextManager
 
 from movielights.storage.models import HIGHLIGHTS, TAGS, ModelKind
 from movielights.storage.store import Recipe, Store
-from movielights.tasks.catalogue.scan import Entry
+from movielights.tasks.catalogue.entries import Entry
 from movielights.tasks.labelling.labels import store_labels, store_scenes
 from movielights.tasks.plan.plan import Plan, Step
 from movielights.tasks.progress import console
 from movielights.tasks.settings import names
+lazy from movielights.tasks.catalogue.twins.sketch import store_sketch
 lazy from movielights.tasks.matching.step import store_matches
 
 
@@ -61,7 +62,16 @@ STEPS = [
         run=lambda job: job.ingest.sound(job.recipe),
     ),
     Step(
+        name="sketches",
+        kinds=("movie",),
+        for_all=True,
+        reads=("fingerprints",),
+        writes=("sketches",),
+        run=lambda job: store_sketch(job.store, job.key, job.recipe),
+    ),
+    Step(
         name="matches",
+        by_film=True,
         kinds=("trailer",),
         reads=("fingerprints", "visual_features"),
         writes=("matches",),

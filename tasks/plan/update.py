@@ -3,17 +3,23 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from movielights.storage.errors import UsageError, may_pass
+from movielights.storage.errors import PassingFaultError, UsageError
 from movielights.storage.journal import Labelled, note, read_journal
-from movielights.tasks.catalogue.register import register_videos
+from movielights.storage.models import HIGHLIGHTS, TAGS, current_model
+from movielights.tasks.catalogue.register import compare_films, register_videos, restore_rows
+from movielights.tasks.catalogue.repairs import forget_repaired
+from movielights.tasks.catalogue.scan import take_catalogue
 from movielights.tasks.labelling.annotations import register_annotations
 from movielights.tasks.labelling.splits import store_splits
 from movielights.tasks.learning.changes import label_changes, labels_in_brief
+from movielights.tasks.plan.mending import mend
 from movielights.tasks.plan.plan import Plan
 from movielights.tasks.plan.run import Execution, OpenDecoder, local_decoder
+from movielights.tasks.plan.steps import STEPS
 from movielights.tasks.progress import Runner
+from movielights.tasks.project import Project
 lazy from movielights.tasks.learning.evaluation import Evaluation
-lazy from movielights.tasks.learning.training import TrainReport
+lazy from movielights.tasks.learning.training import TrainReport, store_scores
 
 
 @dataclass
@@ -36,38 +42,71 @@ class BuildReport:
 
 
 def update_store(
-    plan: Plan, runner: Runner, open_decoder: OpenDecoder = local_decoder, *, yes: bool = False
+    project: Project,
+    runner: Runner,
+    open_decoder: OpenDecoder = local_decoder,
+    *,
+    only: str | None = None,
+    for_trailers: bool = False,
+    yes: bool = False,
 ) -> BuildReport:
-    """Run every step that has work. The caller holds the store's lock."""
+    """Scan the library, and run every step that has work. The caller holds the store's lock."""
+    store, lost = project.store, mend(project.store, runner)
+    plan = runner.call("scan", None, lambda: Plan(project, take_catalogue(project), STEPS, only, for_trailers))
     for remark in plan.catalogue.idle_settings:
         runner.say(remark)
     if (again := plan.decoded_again()) and not yes:
         reasons = "; ".join(f"{count} for {reason}" for reason, count in again.items())
         raise UsageError(f"Stored films would be decoded again: {reasons}. Run `build` with --yes to go ahead.")
+    restore_rows(store, plan.catalogue)
+    forget_repaired(store, plan.catalogue, runner)
+    plan.revise()
 
     execution, pace = Execution(plan, runner), None
-    if any(plan.jobs[step.name] for step in plan.steps if step.decodes):
+    if any(plan.jobs[step.name] for step in STEPS if step.decodes):
         runner.say("Loading the networks. Their weights are downloaded the first time.")
         with open_decoder(plan) as decoder:
-            _register(plan)
-            for step in filter(lambda step: step.decodes, plan.steps):
+            _remember(plan)
+            for step in filter(lambda step: step.decodes, STEPS):
                 execution.run(step, decoder)
             pace = decoder.pace()
-    _register(plan)  # which finds twins, so that an inbox trailer is matched with all the videos of its film
-    for step in filter(lambda step: not step.decodes, plan.steps):
+    _remember(plan)
+    for step in filter(lambda step: not step.decodes, STEPS):
+        if step.by_film:
+            compare_films(store, plan.catalogue)
+            register_videos(store, plan.catalogue, plan.settings)
+            plan.revise()
         execution.run(step)
     if "matches" in execution.done:  # an inbox trailer takes the title of its film
-        _register(plan)
-    register_annotations(plan.store, plan.catalogue)
-    store_splits(plan.store, plan.catalogue, plan.settings)
+        register_videos(store, plan.catalogue, plan.settings)
+    register_annotations(store, plan.catalogue)
+    store_splits(store, plan.catalogue, plan.settings)
+    if lost:
+        _finish_mending(plan, lost, runner)
     return _record(execution, pace)
 
 
-def _register(plan: Plan) -> None:
-    facts = plan.settings.model_dump(include={"visual_encoder", "audio_encoder", "synthetic"})
-    plan.store.remember(library=plan.project.library, overlay=plan.project.overlay, encoders=plan.encoders, **facts)
-    register_videos(plan.store, plan.catalogue)
-    plan.revise()
+def _remember(plan: Plan) -> None:
+    overlay, facts = plan.project.overlay, {"visual_encoder", "audio_encoder", "synthetic"}
+    plan.store.remember(
+        library=plan.project.library,
+        overlay=overlay,
+        overlay_has_files=bool(overlay and any(overlay.iterdir())),
+        encoders=plan.encoders,
+        **plan.settings.model_dump(include=facts),
+    )
+
+
+def _finish_mending(plan: Plan, lost: list[tuple[str, str]], runner: Runner) -> None:
+    """Score again what lost its scores, and report what has not come back."""
+    for model in filter(None, (current_model(plan.store, kind) for kind in (HIGHLIGHTS, TAGS))):
+        if not model.damage():
+            store_scores(model, plan.settings.device, runner)
+    for table, key in lost:
+        if not table.endswith("splits") and not plan.store.has(table, key):
+            way_on = "Put back its highlights.csv or review" if table == "annotations" else "Put its video back"
+            why = f"it was lost, and could not be made again. {way_on}, or restore it from a backup of the store"
+            plan.catalogue.failed[Path(plan.store.file(table, key))] = why
 
 
 def _record(execution: Execution, pace: str | None) -> BuildReport:
@@ -78,12 +117,16 @@ def _record(execution: Execution, pace: str | None) -> BuildReport:
     refused = {key: attempt for key, attempt in journal.refused.items() if key in untried}
     for (step, key), error in execution.errors.items():
         catalogue.failed[entries[key].path] = str(error)
-        if step == "pictures" and not may_pass(error):
+        if step == "pictures" and not isinstance(error, PassingFaultError):
             refused[key] = plan.attempt(entries[key])
     paths = {str(entries[key].path) for key in untried}
     failed = {path: cause for path, cause in journal.failed.items() if path in paths} | _by_name(catalogue.failed)
     waiting = {path: why for path, why in _by_name(catalogue.waiting | plan.put_off()).items() if path not in failed}
-    note(plan.store, failed=failed, waiting=waiting, skipped=_by_name(catalogue.skipped), refused=refused)
+    same_film: dict[str, list[str]] = {}
+    for film_id, reasons in catalogue.same_film.items():
+        same_film.setdefault(entries[film_id].title or "", []).extend(reasons)
+    skipped = _by_name(catalogue.skipped)
+    note(plan.store, failed=failed, waiting=waiting, skipped=skipped, refused=refused, same_film=same_film)
 
     labels = labels_in_brief(plan.store, catalogue.stored)
     changes = label_changes(journal.labels, labels)

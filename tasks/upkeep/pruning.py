@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from movielights.storage.errors import UsageError
 from movielights.storage.journal import Labelled, note, read_journal
+from movielights.storage.paths import is_out_of_reach
 from movielights.storage.store import Store
 from movielights.tasks.catalogue.scan import take_catalogue
 from movielights.tasks.plan.steps import STEPS
@@ -31,7 +34,7 @@ def find_prunable(store: Store, titles: Sequence[str] = ()) -> list[Prunable]:
     for title in titles:
         if not any(names(title, title=row["title"]) for row in rows):
             raise UsageError(f"The store has no film {title!r}. Give its whole title, or end it with *.")
-    found, gone = [], set() if titles else _gone(store, {row["video_id"] for row in rows if not row["in_library"]})
+    found, gone = [], set() if titles else _gone(store, [row for row in rows if not row["in_library"]])
     for row in rows:
         key = row["video_id"]
         if any(names(title, title=row["title"]) for title in titles) or key in gone:
@@ -42,9 +45,17 @@ def find_prunable(store: Store, titles: Sequence[str] = ()) -> list[Prunable]:
     return found
 
 
-def _gone(store: Store, missed: set[str]) -> set[str]:
-    """A disk that was away during the last run may be back."""
-    return missed and missed - take_catalogue(project_of(store)).entries.keys()
+def _gone(store: Store, missed: list[dict[str, Any]]) -> set[str]:
+    """A disk that was away during the last run may be back, and a file that cannot be read has not gone."""
+    if not missed:
+        return set()
+    catalogue = take_catalogue(project_of(store))
+    unread = tuple(map(str, catalogue.failed | catalogue.waiting))
+    rows = [row for row in missed if row["video_id"] not in catalogue.entries and not row["path"].startswith(unread)]
+    away = {
+        row["film_id"] for row in rows if row["kind"] == "movie" and is_out_of_reach(Path(row["path"]), row["title"])
+    }
+    return {row["video_id"] for row in rows if row["film_id"] not in away}
 
 
 def prune(store: Store, videos: Sequence[Prunable]) -> None:

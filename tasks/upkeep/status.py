@@ -7,6 +7,8 @@ from pydantic import BaseModel
 
 from movielights.storage.journal import Run, read_journal
 from movielights.storage.library import scan
+from movielights.storage.models import HIGHLIGHTS, TAGS, stored_models
+from movielights.storage.paths import is_out_of_reach
 from movielights.storage.store import Store
 from movielights.tasks.labelling.labels import trailer_labels
 
@@ -35,6 +37,7 @@ class Status(BaseModel):
     waiting: dict[str, str]
     failed: dict[str, str]
     attention: dict[str, str]
+    same_film: dict[str, list[str]]
 
 
 def read_status(store: Store) -> Status:
@@ -55,7 +58,10 @@ def read_status(store: Store) -> Status:
     known = {row["path"] for row in rows if row["in_library"]}.union(journal.failed, journal.waiting, journal.skipped)
     paths = map(str, scan(manifest.library, manifest.overlay).videos() if manifest.library else [])
     arrivals = {path: _NEW for path in paths if path not in known}
-    attention = {}
+    models = (model for kind in (HIGHLIGHTS, TAGS) for model in stored_models(store, kind))
+    attention = {str(model.folder): damage for model in models if (damage := model.damage())}
+    if manifest.overlay and manifest.overlay_has_files and is_out_of_reach(manifest.overlay / "any file"):
+        attention[str(manifest.overlay)] = "the overlay is empty. Mount it, or run `build` with --no-overlay"
     for row in trailers:
         if shots[row["video_id"]] and not matched[row["video_id"]]:
             attention[row["path"]] = (
@@ -65,7 +71,7 @@ def read_status(store: Store) -> Status:
             )
     attention |= {row["title"]: "it has no labels from a trailer" for row in movies if row["film_id"] not in labelled}
     attention |= {
-        row["path"]: "it is missing, replaced or excluded, and keeps its features until `movielights prune`"
+        row["path"]: "it is missing, replaced or excluded, and keeps its features until `movielights prune TITLE`"
         for row in rows
         if row["kind"] == "movie" and not row["in_library"] and store.has("shots", row["video_id"])
         if row["path"] not in arrivals
@@ -90,4 +96,5 @@ def read_status(store: Store) -> Status:
         waiting=journal.waiting | arrivals,
         failed=journal.failed,
         attention=attention,
+        same_film=journal.same_film,
     )

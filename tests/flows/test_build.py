@@ -133,6 +133,7 @@ def test_decoding_again_needs_consent(site):
     assert site.build(yes=True, only="B").done == {
         "pictures": 2,
         "sound": 2,
+        "sketches": 1,
         "matches": 1,
         "scenes": 1,
         "labels": 1,

@@ -11,12 +11,15 @@ from benchmarks.harness import ffmpeg
 def test_a_dry_run_lists_the_work_and_makes_no_store(site, cli, tmp_path):
     (site.library / "A/sample.mkv").touch()
     site.set("exclude = ['Misspelt']")
+    (site.library / "B/highlights.csv").write_text("start,end\n5,5000")
     status, output = cli("build", site.library, "--store", tmp_path / "new", "--dry-run", "--only", "a")
     assert status == 0
-    assert "A.mp4, with highlights.csv: pictures, embeddings, sound, scenes, labels" in output
+    assert "A.mp4, with highlights.csv: pictures, embeddings, sound, sketches, scenes, labels" in output
     assert "B.mp4: left out by --only" in output
     assert "sample.mkv: a sample or an extra" in output
     assert "'Misspelt', which names nothing" in output
+    assert "highlights.csv: line 2: it ends at 5000 s" in output
+    assert "highlights.csv: line 2" in cli("build", site.library, "--store", site.store.path, "--dry-run")[1]
     assert not (tmp_path / "new").exists()
 
 
@@ -60,6 +63,8 @@ def test_predict_takes_a_stored_films_title(built, cli, tmp_path):
         ("status", "no store"),
         ("train", "no store"),
         ("build absent", "not a folder"),
+        ("build s3://films", "is a URL"),
+        ("build . --store s3://bucket/store", "is a URL"),
         ("build . --store .", "other things than a store"),
         ("build . --only nothing", "matches no title"),
         ("build . --device cuda:99", "no device 'cuda:99'"),

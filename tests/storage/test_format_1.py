@@ -12,6 +12,8 @@ import movielights
 from movielights.storage.location import Location
 from movielights.storage.schemas import SCHEMAS
 
+TABLES = SCHEMAS.keys() - {"sketches"}  # which are new
+
 
 def unpack(test_data, folder):
     shutil.unpack_archive(test_data / "data/format-1.tar.xz", folder)
@@ -20,7 +22,7 @@ def unpack(test_data, folder):
 
 def contents(site):
     """Each table's rows, read with none of our code, less the paths, and each model's files."""
-    tables = {each.name: pq.read_table(each).to_pydict() for each in site.store.path.iterdir() if each.name in SCHEMAS}
+    tables = {each.name: pq.read_table(each).to_pydict() for each in site.store.path.iterdir() if each.name in TABLES}
     del tables["videos"]["path"]
     return tables | {file: file.read_bytes() for file in site.store.path.glob("*models/*/*")}
 
@@ -41,7 +43,7 @@ def test_it_reads_whole_and_a_build_decodes_and_trains_nothing(test_data, tmp_pa
     assert cli("predict", "--all", "--out", tmp_path / "moments.csv", *store)[0] == 0
 
     report = site.build(train=True, moved=True)
-    assert (report.done, report.training, report.changes) == ({}, None, {})
+    assert (report.done, report.training, report.changes) == ({"sketches": 8}, None, {})
     assert "already gave" in cli("tag", "train", *store)[1]
     assert site.store.manifest().format_version == 2
     assert contents(site) == before

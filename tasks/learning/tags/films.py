@@ -66,8 +66,12 @@ def read_tagged(project: Project) -> TaggedLibrary:
 
 def _roles(project: Project, movies: list[TaggedMovie]) -> dict[str, Role]:
     """The settings come first, then a stored role, of which "test" wins. Other films with timed tags get a new one."""
-    stored = [row for table in ("splits", "tag_splits") for row in project.store.read_all(table).to_pylist()]
-    roles = {row["film_id"]: row["role"] for row in sorted(stored, key=lambda row: row["role"] == "test")}
+    videos, own = project.store.videos(), project.store.read_all("tag_splits").to_pylist()
+    stored = [
+        *project.store.roles().items(),
+        *((videos.get(row["video_id"], row)["film_id"], row["role"]) for row in own),
+    ]
+    roles = dict(sorted(stored, key=lambda pair: pair[1] == "test"))
     asked = [(each.movie.film_id, role) for each in movies if (role := project.settings.role(each.movie.title))]
     roles |= dict(sorted(asked, key=lambda pair: ROLES.index(pair[1])))
     return roles | assign_roles(roles, {each.movie.film_id for each in movies if each.timed})

@@ -2,15 +2,13 @@
 
 import shutil
 
-import numpy as np
 import pytest
 
 from benchmarks.harness import ffmpeg
 from movielights.demo.footage import title_card, write_video
 from movielights.flows.evaluate import evaluate_clc
-from movielights.storage.store import Store
+from movielights.storage.errors import UsageError
 from movielights.tasks.catalogue.twins import search
-from movielights.tasks.catalogue.twins.compare import Signature, are_twins
 
 
 def films_and_roles(site):
@@ -37,75 +35,62 @@ def test_another_encode_joins_its_film_and_is_not_scored_by_a_model_that_saw_tha
     (site.library / seen / "trailers").rename(site.library / "inbox")
 
     site.build()
-    assert films_and_roles(site) == before | dict.fromkeys([seen, "Abroad"], (before[seen][0], "test"))
+    [(film_id,)] = site.sql(f"select min(video_id) from videos where kind = 'movie' and title in ('{seen}', 'Abroad')")
+    assert films_and_roles(site) == before | dict.fromkeys([seen, "Abroad"], (film_id, "test"))
     assert {seen, "Abroad"} <= evaluate_clc(site.store.path).left_out.keys()
 
     written = site.written()
-    monkeypatch.delattr(search, "find_twins")
+    monkeypatch.delattr(search, "read_sketch")
+    assert "they share much of their footage" in str(site.status().same_film)
     assert (site.build().done, site.written()) == ({}, written)
 
 
-def test_a_test_film_that_becomes_part_of_a_training_film_is_never_trained_on(site):
+def films(site):
+    """The names of each film's files."""
+    query = "select list(parse_filename(path, true)) from videos where kind = 'movie' and in_library group by film_id"
+    return sorted("+".join(sorted(names)) for (names,) in site.sql(query))
+
+
+def test_one_title_is_one_film_only_if_its_videos_share_footage_or_are_parts(site):
+    for title, name in {"B": "C - 4K", "D": "C - Remake"}.items():
+        shutil.move(site.library / title / f"{title}.mp4", site.library / "C" / f"{name}.mp4")
+        shutil.rmtree(site.library / title)
+    ffmpeg("-i", site.library / "C/C.mp4", "-ss", 6, "-t", 12, site.library / "C/C - Excerpt.mp4")
+    site.update()
+    assert films(site) == ["A", "C - 4K", "C - Remake", "C+C - Excerpt"]
+    assert site.sql("select count(distinct film_id) from labels join videos using (video_id)") == [(2,)]
+
+    for number, name in enumerate(["C - 4K", "C - Remake"], 1):
+        (site.library / "C" / f"{name}.mp4").rename(site.library / "C" / f"C cd{number}.mp4")
+    site.update()
+    assert films(site) == ["A", "C cd1+C cd2", "C+C - Excerpt"]
+
+
+def test_a_folder_that_is_used_again_for_another_film_starts_afresh(site):
+    before = films_and_roles(site)
+    (site.library / "B/B.mp4").replace(site.library / "C/C.mp4")
+    site.update()
+    assert films_and_roles(site)["C"] == before["B"]
+
+
+def test_the_settings_join_and_part_films_and_no_seen_footage_is_scored(site, cli):
     before = films_and_roles(site)
     seen = one_with("train", before)
-    (site.library / "A/A.mp4").rename(site.library / seen / f"{seen} - Other version.mp4")
-    shutil.rmtree(site.library / "A")
-    site.build()
-    assert films_and_roles(site)[seen] == (before[seen][0], "test")
-    assert site.sql("select count(*) from splits") == [(3,)]
+    site.set(f"same_film = [['{seen}', 'a']]")
+    site.update()
+    assert f"A+{seen}" in films(site) and films_and_roles(site)[seen][1] == "test"
+    assert "`same_film` names them" in cli("status", "--store", site.store.path)[1]
+    assert evaluate_clc(site.store.path).left_out.keys() == {"A", seen}
 
+    site.set(f"same_film = [['{seen}', 'a']]\ndifferent_films = [['*']]")
+    with pytest.raises(UsageError, match="Take them out of one"):
+        site.update()
 
-def scenery(seed, seconds):
-    """Pictures that drift, with a cut every two seconds."""
-    random = np.random.default_rng(seed)
-    shots = random.normal(0, 25, (seconds // 2, 1, 240)) + random.normal(0, 3, (seconds // 2, 20, 240)).cumsum(axis=1)
-    return shots.reshape(-1, 240)
-
-
-def reel(*parts):
-    return Signature(np.clip(128 + np.concatenate(parts), 0, 255).astype(np.uint8))
-
-
-FILM, TITLES, STUDIO, BLANK = scenery(0, 200), scenery(1, 60), scenery(2, 2)[0], np.zeros((900, 240))
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "expected"),
-    [
-        ([FILM], [TITLES, 0.7 * FILM[(np.arange(1900) * 1.0427).round().astype(int)] - 20], True),
-        ([FILM], [FILM[1100:]], True),
-        ([TITLES, FILM[:600]], [TITLES, FILM[600:1200]], False),
-        ([TITLES], [TITLES, FILM, FILM[::-1]], False),
-        ([FILM], [FILM[:200], FILM[900:1100], scenery(3, 160)], False),
-        (
-            [STUDIO + FILM * (np.arange(240) < 20) / 1.5],
-            [STUDIO + scenery(3, 200) * (np.arange(240) < 20) / 1.5],
-            False,
-        ),
-        ([BLANK, FILM[:100]], [BLANK, TITLES[:100]], False),
-    ],
-    ids=["sped up and graded", "a part", "episodes", "the titles alone", "a sequel", "one studio", "mostly blank"],
-)
-def test_twins_show_the_same_for_most_of_their_length(first, second, expected):
-    assert are_twins(reel(*first), reel(*second)) == expected
-
-
-def test_a_part_is_found_by_its_rhythm_among_films_that_look_alike(tmp_path, monkeypatch):
-    random, store, compared = np.random.default_rng(0), Store(tmp_path), []
-    lengths_s = {f"film {number:02}": random.lognormal(1, 0.7, 200) for number in range(30)}
-    lengths_s["part"] = lengths_s["film 17"][90:] * 24 / 25 + random.uniform(-0.02, 0.02, 110)
-    with store.writing():
-        for key, each in lengths_s.items():
-            ends_s = each.cumsum()
-            rows = [
-                {"start_s": end - length, "end_s": end, "embedding": [1, 0]}
-                for end, length in zip(ends_s, each, strict=True)
-            ]
-            store.write_rows("shots", key, rows, {})
-            store.write_rows("visual_features", key, rows, {})
-    monkeypatch.setattr(search, "Footage", lambda _, key: key)
-    monkeypatch.setattr(Signature, "of", lambda key: key)
-    monkeypatch.setattr(search, "are_twins", lambda *pair: compared.append(pair))
-    list(search.find_twins(store, {key: key for key in lengths_s}, {"part"}))
-    assert compared[0] == ("part", "film 17")
-    assert len(compared) <= 4
+    # The mistake is put right. Then a twin of the seen film arrives, and is said to be another film.
+    ffmpeg("-i", site.library / seen / f"{seen}.mp4", "-vf", "scale=192:108", site.library / "Twin.mp4")
+    (site.library / "Twin.highlights.csv").write_text("start,end\n5,10\n")
+    site.set(f"different_films = [['{seen}', 'Twin']]\nsplits.{seen} = 'train'")
+    site.update()
+    after = films_and_roles(site)
+    assert after.pop("Twin")[1] == "test" and after == before
+    assert evaluate_clc(site.store.path).left_out.keys() == {"Twin"}

@@ -8,7 +8,7 @@ from movielights.demo.footage import Take, make_scene, title_card, write_video
 from movielights.storage.footage import Footage
 from movielights.storage.store import Store
 from movielights.storage.video_id import video_id
-from movielights.tasks.catalogue.scan import Entry
+from movielights.tasks.catalogue.entries import Entry
 from movielights.tasks.ingest.features import Ingest
 from movielights.tasks.matching.verdict import match_shots
 from movielights.tasks.settings import Settings
