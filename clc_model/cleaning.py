@@ -1,4 +1,4 @@
-"""Multi-modality sample cleaning: which labels the multi-modal branch may learn from."""
+"""Multi-modality sample cleaning: small-loss selection of the labels that the multi-modal branch trains on."""
 
 import math
 
@@ -14,5 +14,5 @@ def small_loss(losses: Tensor, candidates: Tensor, share: float) -> Tensor:
 
 
 def clean_samples(visual: Tensor, audio: Tensor, rated: Tensor, heard: Tensor, share: float) -> Tensor:
-    """Algorithm 1: N' = Nᵛ ∪ Nᵃ, from the uni-modal losses. Pictures alone judge a shot with no sound."""
+    """Algorithm 1: N' = Nᵛ ∪ Nᵃ, from the uni-modal losses. A shot with no audio can only be in Nᵛ."""
     return small_loss(visual, rated, share) | small_loss(audio, rated & heard, share)

@@ -1,14 +1,14 @@
-"""The settings of a detector and of its training. Loads without torch."""
+"""The detector's hyperparameters. Importing this module does not import torch."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-MIN_BATCHES = 16  # in an epoch, so that a small library is learned in as few epochs as a large one
+MIN_BATCHES = 16  # per epoch, so that a small library gets enough steps without needing more epochs
 
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
-    """What the training loop needs to know, whichever network it trains."""
+    """The optimisation settings that the detector and the tag models share."""
 
     seed: int = 0
     epochs: int = 10
@@ -43,7 +43,7 @@ class Schedule:
 
 @dataclass(frozen=True, kw_only=True)
 class Config(Schedule):
-    """Every field is a JSON scalar. The defaults are the `default` preset; docs/model.md explains each."""
+    """The `default` preset, cross-validated on YouTube Highlights. Fields are JSON scalars; see docs/model.md."""
 
     batch_windows: int = 8
 
@@ -114,7 +114,7 @@ _CLC_MINUS: dict[str, Any] = {
     "median_radius": 0,
 }
 
-# Table 3 from its last row to its first, then the two other baselines of Table 2.
+# The CLC paper's ablations: Table 3 from its last row to its first, then the two other baselines of Table 2.
 VARIANTS: dict[str, dict[str, Any]] = {
     "clc": {},
     "no-filter": {"median_radius": 0},
@@ -127,5 +127,5 @@ VARIANTS: dict[str, dict[str, Any]] = {
 
 
 def variant_of(config: Config, variant: str) -> Config:
-    """`config` with the modules switched off that one of `VARIANTS` lacks."""
+    """`config` with the overrides of one of `VARIANTS` applied."""
     return replace(config, **VARIANTS[variant])

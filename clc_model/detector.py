@@ -1,4 +1,4 @@
-"""A trained highlight detector: scoring, judging labels, saving and loading."""
+"""A trained highlight detector: scoring, estimating label quality, saving and loading."""
 
 import json
 from dataclasses import asdict
@@ -34,9 +34,9 @@ class Detector:
         return median_filter(joint, radius_for(len(video), self.config))
 
     def label_quality(self, video: Video) -> NDArray[np.float32]:
-        """(T,) in [0, 1]; low where the cleaner distrusts the label, NaN where there is none.
+        """(T,) in [0, 1]; low where the label is probably wrong, NaN where there is none.
 
-        The uni-modal branches judge (in CLC−, its one branch), given the video's share of positive labels.
+        It uses the uni-modal branches (in CLC−, the only branch), shifted to the video's positive rate.
         """
         joint, *unimodal = self._probabilities(video, joint_only=False)
         belief = (
@@ -66,7 +66,7 @@ class Detector:
 
     @classmethod
     def load(cls, path: PathLike[str], device: str = "cpu") -> Detector:
-        """Read a file of `to_bytes`. Raises ValueError for any other file."""
+        """Load a file written from `to_bytes`. Raises ValueError for any other file."""
         try:
             with safe_open(path, framework="pt") as file:
                 description = json.loads((file.metadata() or {})[METADATA_KEY])

@@ -13,12 +13,12 @@ from torch.nn.utils.rnn import pad_sequence
 from movielights.clc_model.config import Config
 from movielights.clc_model.video import UNRATED, Video
 
-POSITION_WIDTH = 7
+POSITION_WIDTH = 7  # five Gaussian bumps, and two features for the ends: see `position_features`
 
 
 @dataclass(frozen=True)
 class Widths:
-    """The feature widths that a model takes. `audio` is 0 for one that was trained without any sound."""
+    """A model's input dimensions. `audio` is 0 if it was trained without audio."""
 
     visual: int
     audio: int
@@ -30,12 +30,12 @@ class Widths:
             raise ValueError(f"audio: expected width {self.audio}, got {video.audio.shape[1]}")
 
     def heard(self, video: Video) -> NDArray[np.bool_]:
-        """The shots whose sound the model can use."""
+        """A mask of the shots that have audio which the model can use."""
         return video.has_audio & (self.audio > 0)
 
 
 class ShotTensors(NamedTuple):
-    """A run of shots, each field (T, ...); or a padded batch of runs, each field (B, T, ...)."""
+    """A run of shots (T, ...) or a padded batch (B, T, ...). `present` masks padding; `heard`, missing audio."""
 
     visual: Tensor
     audio: Tensor
@@ -50,7 +50,7 @@ class ShotTensors(NamedTuple):
 
 
 def normalise(features: NDArray[np.float32], *, centre: bool) -> NDArray[np.float32]:
-    """Scale each shot to a root mean square of 1, after taking away the video's mean if `centre`."""
+    """Scale each shot to unit RMS, after subtracting the video's mean if `centre`."""
     features = np.subtract(features, features.mean(axis=0) if centre else 0, dtype=np.float32)
     size = np.sqrt(np.vecdot(features, features) / features.shape[1])
     features /= np.maximum(size, 1e-4)[:, None]
@@ -58,12 +58,12 @@ def normalise(features: NDArray[np.float32], *, centre: bool) -> NDArray[np.floa
 
 
 def position_features(shots: int) -> Tensor:
-    """(T, POSITION_WIDTH): five broad bumps along the video, and nearness to its first and last shot."""
+    """(T, POSITION_WIDTH): five Gaussian bumps over relative position, and closeness to the first and last shot."""
     shot = torch.arange(shots)[:, None]
     bumps = torch.exp(-(((shot + 0.5) / shots - torch.linspace(0, 1, POSITION_WIDTH - 2)) ** 2) / 0.06)
     edge = torch.exp(-shot.clamp(max=40) / 2)
     features = torch.cat([bumps, edge, edge.flip(0)], dim=1)
-    return 3 * (features - features.mean(dim=0))  # about as large as the normalised features
+    return 3 * (features - features.mean(dim=0))  # roughly the scale of the normalised features
 
 
 def prepare(video: Video, widths: Widths, config: Config) -> ShotTensors:
@@ -85,7 +85,7 @@ def prepare(video: Video, widths: Widths, config: Config) -> ShotTensors:
 
 
 def pad(runs: Sequence[ShotTensors], device: torch.device) -> ShotTensors:
-    """One batch. Padding follows each run's last shot and is neither present, heard nor rated."""
+    """Right-pad runs into one batch. The masks `present`, `heard` and `rated` are false on the padding."""
     fields = zip(*runs, strict=True)
     return ShotTensors(*(pad_sequence(list(field), batch_first=True).to(device) for field in fields))
 

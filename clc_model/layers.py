@@ -1,4 +1,4 @@
-"""Layers that ignore padding and draw their random numbers from a given generator, never the global one."""
+"""Layers that ignore padding, and that take an explicit random generator instead of using the global one."""
 
 import torch
 from torch import Tensor, nn
@@ -7,7 +7,7 @@ from torch import Tensor, nn
 class BiLSTM(nn.Module):
     """(B, T, inputs) to (B, T, width), half from each direction.
 
-    Each run is reversed within its own length. That equals packing, and on a CPU is several times faster.
+    Each sequence is reversed within its unpadded length. This equals packing, and is several times faster on a CPU.
     """
 
     def __init__(self, inputs: int, width: int) -> None:
@@ -22,7 +22,7 @@ class BiLSTM(nn.Module):
 
 
 class Heads(nn.Linear):
-    """Noise learning's residual structure: a clean head, and a second that explains how noisy labels differ."""
+    """Noise learning's two heads: a clean head, and a residual head that models the label noise."""
 
     def __init__(self, inputs: int, outputs: int, *, residual: bool = True) -> None:
         super().__init__(inputs, outputs)
@@ -30,13 +30,13 @@ class Heads(nn.Linear):
             self.residual = nn.Linear(inputs, outputs)
 
     def forward(self, x: Tensor, noisy: Tensor | None = None) -> Tensor:
-        """The clean head's logits, plus the second head's where the mask `noisy` is true."""
+        """The clean head's logits, plus the residual head's where the mask `noisy` is true."""
         clean = super().forward(x)
         return clean if noisy is None else clean + noisy * self.residual(x)
 
 
 def dropout(x: Tensor, rate: float, generator: torch.Generator | None) -> Tensor:
-    """Drop the same channels from all shots of a run. Without a generator, as when scoring, drop none."""
+    """Channel dropout, with one mask for all shots of a run. It is off without a generator, as at inference."""
     if generator is None or rate == 0:
         return x
     kept = torch.rand(len(x), 1, x.shape[-1], generator=generator) >= rate
@@ -44,7 +44,7 @@ def dropout(x: Tensor, rate: float, generator: torch.Generator | None) -> Tensor
 
 
 def initialise(network: nn.Module, generator: torch.Generator) -> None:
-    """Fill the layers' weights from the distributions that torch's own start with. Residual heads start at zero."""
+    """Initialise weights from torch's default distributions, using `generator`. Residual heads start at zero."""
     for name, layer in network.named_modules():
         if name.endswith(".residual") or not isinstance(layer, nn.Linear | nn.LSTM):
             for weights in layer.parameters(recurse=False):

@@ -1,4 +1,4 @@
-"""A network in training: its optimiser, the running average of its weights, and its random numbers."""
+"""Training state: a network, its optimiser, an EMA of its weights, and its random generator."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -15,11 +15,11 @@ _PARTS = ("network", "average", "optimiser", "scaler")
 
 
 class Learner:
-    """Knows nothing of CLC: it minimises the sum of whatever named losses it is given."""
+    """Minimises the sum of any named losses. It is shared by the detector and the tag models."""
 
     def __init__(self, network: nn.Module, config: Schedule, device: torch.device) -> None:
         self.average = AveragedModel(network, device, multi_avg_fn=partial(_average, config.averaging))
-        self.average.requires_grad_(False).n_averaged += 1  # the random start is its first term
+        self.average.requires_grad_(False).n_averaged += 1  # count the initial weights as the first term
         self.network = network.to(device)
         self.config, self.device = config, device
         self.generator = torch.Generator().manual_seed(config.seed)
@@ -34,7 +34,7 @@ class Learner:
     def learn[Batch](
         self, batches: Iterable[Batch], losses_of: Callable[[Batch], dict[str, Tensor]]
     ) -> dict[str, float]:
-        """Take a step on each batch, in mixed precision on CUDA, and give the mean of each loss."""
+        """Take a step on each batch, in mixed precision on CUDA, and return the mean of each loss."""
         history = []
         for batch in batches:
             with torch.autocast("cuda", dtype=torch.float16, enabled=self.device.type == "cuda"):
@@ -63,5 +63,5 @@ class Learner:
 
 
 def _average(decay: float, averages: Any, weights: Any, steps: Tensor | int) -> None:
-    """An exponential moving average whose memory starts short, so that the random start soon fades."""
+    """An EMA whose decay warms up from a low value, so that the initial weights are soon forgotten."""
     get_ema_multi_avg_fn(min(decay, int(steps) / (int(steps) + 3)))(averages, weights, steps)

@@ -1,4 +1,4 @@
-"""The loop over epochs: learning curves, choosing an epoch, and resuming."""
+"""The training loop: learning curves, best-epoch selection, and resuming from a checkpoint."""
 
 import copy
 import io
@@ -29,10 +29,10 @@ def fit(
     checkpoint: Checkpoint | None = None,
     on_epoch: Callable[[Curve], None] | None = None,
 ) -> tuple[list[Curve], int]:
-    """Run the epochs, leave the chosen one's weights in `learner.average`, and give the curves and its number.
+    """Train, load the best epoch's weights into `learner.average`, and return the curves and that epoch's number.
 
-    The last epoch with the highest `select_by` is chosen; the last of all if there is no such figure.
-    A checkpoint is used only if it has this `fingerprint` of the data and settings.
+    The best epoch has the highest `select_by` metric. The later epoch wins a tie, or if there is no such metric.
+    A checkpoint is resumed only if its `fingerprint`, which identifies the data and settings, matches.
     """
     state = _resume(checkpoint, fingerprint)
     if state and len(state["curves"]) <= learner.config.epochs:
@@ -58,5 +58,5 @@ def _resume(checkpoint: Checkpoint | None, fingerprint: str) -> dict[str, Any]:
     try:
         state = torch.load(io.BytesIO(checkpoint.read_bytes()), "cpu", weights_only=True) if checkpoint else {}
     except RuntimeError, EOFError, OSError, ValueError, pickle.UnpicklingError:
-        return {}  # a missing or damaged checkpoint costs only the time to train again
+        return {}  # the checkpoint is missing or damaged: train from the start
     return state if state.get("fingerprint") == fingerprint else {}

@@ -1,4 +1,4 @@
-"""Equations 10 to 15, and the robust losses of Table 2. Each takes logits and gives a loss per shot."""
+"""The CLC paper's equations 10 to 15, and the robust losses of its Table 2. The losses take logits."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from movielights.clc_model.network import Logits
 
 
 def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
-    """Equations 11 to 13, with the terms of both classes."""
+    """Equations 11 to 13: binary cross-entropy per shot, with both the positive and the negative term."""
     return nn.functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
 
 
@@ -27,7 +27,7 @@ def symmetric_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 def consistency(joint: Tensor, visual: Tensor, audio: Tensor, heard: Tensor) -> Tensor:
-    """Equations 10 and 14: the uni-modal predictions as fixed targets for the multi-modal branch."""
+    """Equations 10 and 14: the uni-modal predictions as detached soft targets for the multi-modal branch."""
     to_visual, to_audio = (cross_entropy(joint, branch.detach().sigmoid()) for branch in (visual, audio))
     return to_visual + to_audio * heard
 

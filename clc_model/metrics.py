@@ -1,11 +1,11 @@
-"""Average precision as YouTube Highlights and YouTube-8M results are published, and how sure a mean of it is."""
+"""Average precision as defined for YouTube Highlights and YouTube-8M, and a bootstrap confidence interval."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from movielights.clc_model.video import UNRATED
 
-TOP_SEGMENTS = 100_000
+TOP_SEGMENTS = 100_000  # the K of MAP@K in the YouTube-8M challenge
 
 
 def average_precision(scores: ArrayLike, labels: ArrayLike, *, trapezoid: bool = True) -> float:
@@ -26,7 +26,7 @@ def average_precision(scores: ArrayLike, labels: ArrayLike, *, trapezoid: bool =
 
     _, tie, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
     hits = np.bincount(tie, weights=positive)
-    # From here each array has one entry per rank, describing the tie that covers that rank.
+    # From here each array has one entry per rank, describing the group of tied scores at that rank.
     size, hit, first, hits_above = (
         np.repeat(per_tie, sizes) for per_tie in (sizes, hits, sizes.cumsum() - sizes, hits.cumsum() - hits)
     )
@@ -38,14 +38,14 @@ def average_precision(scores: ArrayLike, labels: ArrayLike, *, trapezoid: bool =
 
 
 def chance_average_precision(labels: ArrayLike) -> float:
-    """The mean AP of all orders of the shots."""
+    """The expected AP of a random ranking."""
     return average_precision(np.zeros(np.shape(labels)), labels)
 
 
 def average_precision_at_k(scores: NDArray[np.floating], labels: NDArray[np.int8], k: int = TOP_SEGMENTS) -> float:
     """One class's term of MAP@K, noise learning's equation 1; NaN if no segment is positive.
 
-    Keep the first `k` predictions, drop the unrated, and divide the sum of the precision at each positive by the
+    Keep the top `k` predictions, drop the unrated, and divide the sum of the precision at each positive by the
     number of all positives. A score of -inf is no prediction.
     """
     first = np.argsort(-scores, kind="stable")[:k]
@@ -62,12 +62,12 @@ def map_at_k(scores: NDArray[np.floating], labels: NDArray[np.int8], k: int = TO
 
 
 def chance_map(labels: NDArray[np.int8]) -> float:
-    """The mean MAP of all orders of the segments."""
+    """The expected MAP of a random ranking."""
     return map_at_k(np.zeros(labels.shape), labels, len(labels))
 
 
 def bootstrap_interval(values: ArrayLike) -> tuple[float, float]:
-    """The 95% percentile interval of the mean of `values` (one per film); the same on every call."""
+    """The 95% percentile bootstrap interval of the mean of `values` (one per film), with a fixed seed."""
     values = np.asarray(values, dtype=np.float64)
     if values.ndim != 1 or values.size == 0:
         raise ValueError(f"expected a list of one or more values, got shape {values.shape}")

@@ -1,4 +1,4 @@
-"""The CLC network of Figure 3: a body that encodes both modalities, and three branches on it."""
+"""The CLC network of Figure 3: a shared encoder for both modalities, and three branches."""
 
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ def projection(inputs: int, width: int) -> nn.Module:
 
 
 class Body(nn.Module):
-    """Shots to v̄ and ā, each (B, T, width). ā is zero where there is no sound."""
+    """Encodes shots as the paper's v̄ (visual) and ā (audio), each (B, T, width). ā is zero where audio is missing."""
 
     def __init__(self, widths: Widths, config: Config) -> None:
         super().__init__()
@@ -87,7 +87,7 @@ class Network(nn.Module):
         joint_only: bool = False,
         noisy: Tensor | None = None,
     ) -> Logits:
-        """`generator` drives dropout, and `noisy` (B, 1, 1) marks runs for the residual heads. Omit both to score."""
+        """For training only: `generator` enables dropout, and `noisy` (B, 1, 1) adds the residual heads to a run."""
         visual, audio = self.body(shots, generator)
         joint = self.joint(torch.cat([visual, self.config.audio_gain * audio], dim=-1), shots.present, noisy)
         if joint_only or not self.config.cleaning:

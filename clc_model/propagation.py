@@ -14,7 +14,7 @@ class Attention(nn.Module):
         self.query, self.key, self.value = (nn.Linear(width, width, bias=False) for _ in range(3))
 
     def forward(self, x: Tensor, context: Tensor, known: Tensor) -> Tensor:
-        """softmax(QKᵀ / √d) V over the `known` shots of `context`; zero if there are none."""
+        """softmax(QKᵀ / √d) V over the shots of `context` where the mask `known` is true; zero if there are none."""
         any_known = known.any(dim=1, keepdim=True)
         attended = nn.functional.scaled_dot_product_attention(
             self.query(x), self.key(context), self.value(context), attn_mask=(known | ~any_known)[:, None]
@@ -36,7 +36,7 @@ def connection_strength(correlation: Tensor, known: Tensor, reduce: Literal["sum
 
 
 class CrossPropagation(nn.Module):
-    """Enriches one modality from its own other shots and from the other modality."""
+    """Updates one modality's features by self-attention and by cross-attention to the other modality."""
 
     def __init__(self, width: int, reduce: Literal["sum", "mean"], *, residual: bool) -> None:
         super().__init__()

@@ -8,7 +8,7 @@ from movielights.clc_model.config import Config
 
 
 def radius_for(shots: int, config: Config) -> int:
-    """The paper's k, which a short video gets only in proportion to its length."""
+    """The median filter's radius (the paper's k), reduced in proportion for a short video."""
     if config.shots_per_radius is None:
         return config.median_radius
     return min(config.median_radius, shots // config.shots_per_radius)

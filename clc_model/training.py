@@ -40,13 +40,13 @@ def train(
     on_epoch: Callable[..., None] | None = None,
     observe: Callable[[Detector], Curve] | None = None,
 ) -> Trained:
-    """Train, and keep the epoch with the best mAP on `validation`; with no positive there, the last.
+    """Train, and keep the epoch with the best mAP on `validation`, or the last epoch if it has no positive label.
 
     With `config.noise_learning`, the labels of `training` are the noisy ones and `clean` has the verified ones.
     Videos are read one at a time, once an epoch. `checkpoint` is written after each epoch, and resumed from
     if it was made from the same videos and settings (`epochs` may have grown).
     `on_epoch` gets each new entry of the curves.
-    `observe` adds its own measurements to that entry, and has no say in the training.
+    `observe` adds extra metrics to that entry, without affecting training.
     """
     if config.noise_learning != bool(len(clean)):
         raise ValueError(f"expected clean videos with noise learning and none without, got {len(clean)}")

@@ -13,7 +13,7 @@ class Video:
     """Raw features of T >= 1 shots, in order. The model does its own normalising.
 
     visual: (T, Dv). audio: (T, Da); rows where `has_audio` (T,) is false are never read.
-    labels: (T,), 1 for a highlight, 0 for none, `UNRATED` where nobody knows.
+    labels: (T,), 1 for a highlight, 0 for a non-highlight, `UNRATED` for an unlabelled shot.
     """
 
     visual: NDArray[np.float32]

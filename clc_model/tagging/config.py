@@ -1,4 +1,4 @@
-"""The settings of a segment classifier and of its two stages of training. Loads without torch."""
+"""The hyperparameters of a segment classifier and its two training stages. Does not import torch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from typing import Literal
 
 from movielights.clc_model.config import MIN_BATCHES, Schedule
 
-DRAWS_PER_ROW = 0.375
+DRAWS_PER_ROW = 0.375  # samples per row and epoch: the 12 per 32-row video that were used on UCF-Crime
 
 Pooling = Literal["dbof", "netvlad", "nextvlad", "mixnextvlad"]
 Attention = Literal["mean", "early", "late"]
@@ -15,7 +15,7 @@ Method = Literal["noise-learning", "fine-tuning", "none"]
 
 @dataclass(frozen=True, kw_only=True)
 class TagConfig(Schedule):
-    """`epochs` and `learning_rate` are those of pre-training. docs/tags.md explains each field."""
+    """`epochs` and `learning_rate` are for pre-training. Tuned on UCF-Crime and synthetic films: see docs/tags.md."""
 
     pooling: Pooling = "nextvlad"
     width: int = 64
@@ -47,10 +47,10 @@ class TagConfig(Schedule):
 
 
 def suited_to(config: TagConfig, lengths: Sequence[int], clean_segments: int) -> TagConfig:
-    """`config` with both stages in proportion to the data. `lengths` has the number of rows of each video.
+    """Scale both stages of `config` to the size of the data. `lengths` has each video's number of rows.
 
-    Too few samples are repeated to fill an epoch, so the learning rate falls by as much. At the full rate the model
-    would learn by heart which scenes belong to which video, and nothing of the tags.
+    If samples must be repeated to fill an epoch, the learning rate is divided by the number of repeats. At the full
+    rate the model would memorise which scenes belong to which video instead of learning the tags.
     """
 
     def filled(samples: int, batch_size: int) -> float:

@@ -5,7 +5,7 @@ from torch import Tensor
 from movielights.clc_model.losses import cross_entropy
 from movielights.clc_model.video import UNRATED
 
-TEMPERATURE = 3
+TEMPERATURE = 3  # for distillation; higher gives softer targets, with more weight on the less likely tags
 
 
 def tag_loss(logits: Tensor, labels: Tensor) -> Tensor:
@@ -15,7 +15,7 @@ def tag_loss(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 def distillation(logits: Tensor) -> Tensor:
-    """MixNeXtVLAD's mixture teaches its experts: T² Σ KL(mixture ‖ expert), at temperature T (Lin et al.)."""
+    """Distil MixNeXtVLAD's mixture into its experts: T² Σ KL(mixture ‖ expert), at temperature T (Lin et al.)."""
     softened = (logits / TEMPERATURE).log_softmax(dim=-1)
     teacher, students = softened[:, :1].detach(), softened[:, 1:]
     return TEMPERATURE**2 * (teacher.exp() * (teacher - students)).sum() / len(logits)

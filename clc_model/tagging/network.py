@@ -9,12 +9,12 @@ from movielights.clc_model.tagging.config import TagConfig
 from movielights.clc_model.tagging.pooling import POOLINGS
 from movielights.clc_model.tagging.segments import Segments
 
-MIXED_EXPERTS = 3
-ATTENTION_WIDTH = 32
+MIXED_EXPERTS = 3  # in MixNeXtVLAD; each costs as much as a whole NeXtVLAD
+ATTENTION_WIDTH = 32  # query and key size; small, as attention only weights a few segments
 
 
 class Expert(nn.Module):
-    """Pools each modality apart, joins them in a hidden layer with context gating, and has the two heads."""
+    """Pools each modality separately, then applies a joint hidden layer, context gating, and the two heads."""
 
     def __init__(self, inputs: list[int], tags: int, config: TagConfig) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class Expert(nn.Module):
 
 
 class SegmentAttention(nn.Module):
-    """Weighs S segments (B, S, inputs) by their similarity: the mean over rows of softmax(QKᵀ / √d), (B, S)."""
+    """Self-attention weights (B, S) for S segments (B, S, inputs): the mean over rows of softmax(QKᵀ / √d)."""
 
     def __init__(self, inputs: int) -> None:
         super().__init__()
@@ -70,9 +70,9 @@ class Classifier(nn.Module):
     def forward(
         self, batch: Segments, generator: torch.Generator | None = None, *, noisy: Tensor | None = None, bag: int = 1
     ) -> Tensor:
-        """`generator` drives dropout, and `noisy` (B, C) says where the residual head is added. Omit both to score.
+        """For training only: `generator` enables dropout, and the mask `noisy` (B, C) adds the residual head.
 
-        With a `bag` above 1, each run of so many segments is combined into one row of the result.
+        If `bag` > 1, every `bag` consecutive segments are combined into one row of the result.
         """
         modalities = [(batch.visual - self.visual_mean, torch.ones_like(batch.heard))]
         modalities += [(batch.audio - self.audio_mean, batch.heard)] if self.widths.audio else []
@@ -95,5 +95,5 @@ class Classifier(nn.Module):
 
 
 def _scaled(x: Tensor, known: Tensor) -> Tensor:
-    """Each known row at a root mean square of 1, and the others zero."""
+    """Scale each row to unit RMS, or to zero where `known` is false."""
     return x * (known[..., None] * x.shape[-1] ** 0.5 / x.norm(dim=-1, keepdim=True).clamp(min=1e-4))

@@ -1,13 +1,13 @@
-"""Ways to pool a segment's rows (B, T, width) into (B, `outputs`). Rows that `known` (B, T) masks have no effect."""
+"""Pool a segment's rows (B, T, width) into (B, `outputs`), ignoring rows where the mask `known` (B, T) is false."""
 
 import torch
 from torch import Tensor, nn
 
-EXPANSION, GROUPS = 2, 4
+EXPANSION, GROUPS = 2, 4  # NeXtVLAD's output is EXPANSION / GROUPS times the size of NetVLAD's: here, half
 
 
 class DBoF(nn.Module):
-    """Deep bag of frames (Abu-El-Haija et al.): project each row up, and keep each unit's maximum."""
+    """Deep bag of frames (Abu-El-Haija et al.): an up-projection of each row, then max pooling over time."""
 
     def __init__(self, width: int, clusters: int) -> None:
         super().__init__()
@@ -38,7 +38,7 @@ class NetVLAD(nn.Module):
 
 
 class NeXtVLAD(nn.Module):
-    """Lin et al.: each row is widened and cut into groups, which are weighed by attention and assigned apart."""
+    """Lin et al.: each row is expanded and split into groups, each with its own attention weight and assignment."""
 
     def __init__(self, width: int, clusters: int) -> None:
         super().__init__()

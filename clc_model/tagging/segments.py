@@ -13,15 +13,15 @@ from torch import Tensor
 from movielights.clc_model.inputs import Widths
 from movielights.clc_model.video import Video
 
-SEGMENT_ROWS = 5
-POOL_BYTES = 256_000_000
+SEGMENT_ROWS = 5  # as in YouTube-8M, whose segments are 5 s at one row a second; for films a row is a shot
+POOL_BYTES = 256_000_000  # size of the shuffle buffer; larger mixes more videos in a batch, but takes more memory
 
 
 @dataclass(frozen=True, eq=False)
 class TaggedVideo:
     """A video and its labels for C tags: 1, 0 or `UNRATED`. The highlight labels in `video` are not read.
 
-    tags: (C,), about the whole video, and so noisy for any one segment.
+    tags: (C,), video-level labels, which are noisy for any one segment.
     middles: (N,), the middle rows of the segments that have clean labels. labels: (N, C), those labels.
     """
 
@@ -42,7 +42,7 @@ Stream = Callable[[np.random.Generator], Iterable[TaggedVideo]]
 
 
 class Sample(NamedTuple):
-    """`rows` (S, 5) are S segments of `video`, and `labels` (C,) holds for them together."""
+    """`rows` (S, 5) indexes a bag of S segments of `video`, and `labels` (C,) applies to the whole bag."""
 
     video: Video
     rows: NDArray[np.int64]
@@ -67,7 +67,7 @@ def rows_around(middles: NDArray[np.int64], length: int) -> NDArray[np.int64]:
 
 
 def noisy_samples(stream: Stream, draws: int, segments: int, random: np.random.Generator) -> Iterator[Sample]:
-    """A pass of `draws` samples a video under its own tags, each a random segment from each of `segments` parts."""
+    """One pass: `draws` samples per video, with its tags. Each has a random segment from each of `segments` parts."""
 
     def draw(tagged: TaggedVideo) -> list[Sample]:
         places = (np.arange(segments) + random.random((draws, segments))) / segments
@@ -88,7 +88,7 @@ def clean_samples(stream: Stream, random: np.random.Generator) -> Iterator[Sampl
 
 
 def batches(one_pass: Callable[[], Iterator[Sample]], size: int, *, at_least: float) -> Iterator[list[Sample]]:
-    """A whole pass, and as much of further passes as it takes to give `at_least` batches, which may be infinite."""
+    """Batch one full pass, then repeat the data until there are `at_least` batches (which may be infinite)."""
 
     def samples() -> Iterator[Sample]:
         given = 0
@@ -106,7 +106,7 @@ def batches(one_pass: Callable[[], Iterator[Sample]], size: int, *, at_least: fl
 
 
 def gather(parts: Sequence[tuple[Video, NDArray[np.int64]]], widths: Widths, device: torch.device) -> Segments:
-    """One batch of the segments that each video's rows (S, 5) name."""
+    """Collate one batch from (video, row indices (S, 5)) pairs."""
     visual = np.concatenate([video.visual[rows] for video, rows in parts])
     audio, heard = np.zeros((*visual.shape[:2], widths.audio), np.float32), np.zeros(visual.shape[:2], bool)
     start = 0

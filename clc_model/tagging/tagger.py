@@ -19,8 +19,8 @@ from movielights.clc_model.tagging.segments import gather, rows_around
 from movielights.clc_model.video import Video
 
 METADATA_KEY = "tagger-1"
-SCORED_AT_ONCE = 512
-TOP_TAGS = 100
+SCORED_AT_ONCE = 512  # inference batch size, to bound memory on a long film
+TOP_TAGS = 100  # predictions kept per segment, as in section 4.1 of the paper
 
 
 class Tagger:

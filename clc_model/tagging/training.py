@@ -29,13 +29,13 @@ from movielights.clc_model.tagging.segments import (
     noisy_samples,
 )
 
-SURVEYED_VIDEOS = 2000
+SURVEYED_VIDEOS = 2000  # used to estimate the feature means, which saves a full pass over a large data set
 
 OnEpoch = Callable[[Curve], None] | None
 
 
 def pretrain(noisy: Stream, config: TagConfig, *, device: str = "cpu", on_epoch: OnEpoch = None) -> Classifier:
-    """Sections 3.2 and 3.3: learn from random segments, each taken to show all its video's tags."""
+    """Sections 3.2 and 3.3: train on random segments, each labelled with all of its video's tags."""
     random = np.random.default_rng(config.seed)
     network = _new_classifier(noisy, config, random)
     learner = Learner(network, config, torch.device(device))
@@ -62,8 +62,8 @@ def refine(
 ) -> Classifier:
     """The second stage, by `config.method`, on a copy of `pretrained`. An epoch is a pass over the clean segments.
 
-    Fine-tuning (section 3.2) sees those alone. Noise learning (3.4) joins noisy ones to each batch. A tag that has no
-    clean label gets no residual, as nothing would say which part of its score is the noise.
+    Fine-tuning (section 3.2) uses only those. Noise learning (3.4) adds noisy segments to each batch. A tag with no
+    clean label skips the residual head, since its noise cannot be separated from its signal.
     """
     if config.method == "none":
         return pretrained
@@ -110,7 +110,7 @@ def _collate(samples: list[Sample], widths: Widths, device: torch.device) -> tup
 
 
 def _new_classifier(videos: Stream, config: TagConfig, random: np.random.Generator) -> Classifier:
-    """One that fits the first videos of the stream, and centres its input on their mean."""
+    """A new classifier, with its input sizes and feature means taken from the first videos of the stream."""
     visual, audio, tags = [], [], 0
     for tagged in islice(videos(random), SURVEYED_VIDEOS):
         video, tags = tagged.video, len(tagged.tags)
@@ -126,7 +126,7 @@ def _new_classifier(videos: Stream, config: TagConfig, random: np.random.Generat
 
 
 def _tags_with_clean_labels(clean: Stream, tags: int, random: np.random.Generator) -> NDArray[np.bool_]:
-    """(C,): those that are positive in some clean segment."""
+    """(C,): a mask of the tags that are positive in at least one clean segment."""
     found = np.zeros(tags, bool)
     for tagged in clean(random):
         found |= (tagged.labels == 1).any(axis=0)

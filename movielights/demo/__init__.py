@@ -1,6 +1,6 @@
 """A small synthetic library: films with scenes, cuts and sound, trailers cut from them, and annotations.
 
-The highlights are the scenes that are on fire. As real trailers do, these miss some and show a quiet moment too.
+The highlights are the scenes that are on fire. Like real ones, some trailers miss a highlight or show a quiet scene.
 The tags are two kinds of weather. Only one training film gives times, and only for fog.
 """
 
@@ -17,7 +17,7 @@ from movielights.storage.errors import UsageError
 from movielights.tasks.settings import SETTINGS_FILE
 
 TAGS = ("fog", "rain")
-#: Each film's tags, and those of them for which its tags.csv gives times.
+#: Title: (the film's tags, the subset that has times in its tags.csv).
 FILMS: dict[str, tuple[Collection[str], Collection[str]]] = {
     "Amber": (TAGS, TAGS),
     "Basalt": (TAGS, TAGS),
@@ -28,13 +28,13 @@ FILMS: dict[str, tuple[Collection[str], Collection[str]]] = {
     "Garnet": ([], []),
     "Heath": (["fog", "rain"], []),
 }
-_ANNOTATED = 3
-_SCENES, _HIGHLIGHTS = 10, 3
+_ANNOTATED = 3  # the first three films get a highlights.csv, to serve as test labels
+_SCENES, _HIGHLIGHTS = 10, 3  # per film; few, so that the demo is quick
 _SETTINGS = '# A synthetic library, made by `movielights demo`.\nsynthetic = true\naudio_encoder = "logmel"\n'
 
 
 def make_library(library: Path) -> None:
-    """Always the same library. One that is already there is left as it is."""
+    """Generate the demo library, with fixed seeds. An existing demo library is left unchanged."""
     if library.exists():
         settings = library / SETTINGS_FILE
         if settings.is_file() and settings.read_text().startswith(_SETTINGS.splitlines()[0]):
@@ -61,7 +61,7 @@ def make_film(
 ) -> None:
     """Write a film, its trailer and, if `annotated`, its true highlights.
 
-    With `tags`, the film has none of the other `TAGS`, and a tags.csv that gives times for those in `timed`.
+    If `tags` is given, the other `TAGS` never occur, and a tags.csv is written with times for those in `timed`.
     """
     random = np.random.default_rng(seed)
     exciting = random.permutation(scenes) < max(1, scenes * _HIGHLIGHTS // _SCENES)

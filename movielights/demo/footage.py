@@ -10,16 +10,16 @@ import numpy as np
 from imageio_ffmpeg import get_ffmpeg_exe
 from PIL import Image, ImageColor, ImageDraw, ImageFilter, ImageFont
 
-RATE, WIDTH, HEIGHT = 24, 256, 144
+RATE, WIDTH, HEIGHT = 24, 256, 144  # a small frame, so that the demo is quick to encode and ingest
 WEATHER = ("night", "fog", "rain", "drums")
-_SAMPLE_RATE = 24_000
+_SAMPLE_RATE = 24_000  # a whole number of samples per frame
 _PER_FRAME = _SAMPLE_RATE // RATE
-_CANVAS = (WIDTH + 24, HEIGHT)
+_CANVAS = (WIDTH + 24, HEIGHT)  # wider than the frame, to leave room for the pan
 
 
 @dataclass(frozen=True)
 class Take:
-    """(frames, height, width, 3) uint8, and the float32 samples that go with them."""
+    """A shot's frames, (frames, height, width, 3) uint8, and its float32 audio samples."""
 
     frames: np.ndarray
     sound: np.ndarray
@@ -41,7 +41,7 @@ def make_scene(random: np.random.Generator, on_fire: bool) -> list[Take]:
 
 
 def pick_weather(random: np.random.Generator) -> set[str]:
-    """Night, fog, rain and drums, each by chance, so that fire is not the only thing that sets scenes apart."""
+    """A random subset of `WEATHER`, so that fire is not the only difference between scenes."""
     return {name for name in WEATHER if random.random() < 0.4}
 
 

@@ -1,4 +1,4 @@
-"""Moments as a timeline for an editing program, in the order of their films."""
+"""Write moments as an OTIO or EDL timeline for a video editor, in the order in which they occur in each film."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +14,7 @@ from movielights.storage.timecode import Clock
 from movielights.tasks.highlights.moments import Moment
 from movielights.tasks.highlights.prediction import Prediction
 
-_MOST_EVENTS = 999
+_MOST_EVENTS = 999  # CMX 3600 event numbers have three digits
 _TIMECODE_RATES = [Fraction(rate * 1000, each) for rate in (24, 30, 48, 60) for each in (1000, 1001)]
 _TIMECODE_RATES += [Fraction(25), Fraction(50)]
 
@@ -33,7 +33,7 @@ def write_otio(predictions: Sequence[Prediction], out: Path) -> None:
 
 
 def write_edl(predictions: Sequence[Prediction], out: Path) -> None:
-    """The adapter takes 29.97 to mean drop-frame, so it is told the nominal rate of any other clock."""
+    """The adapter treats 29.97 as drop-frame, so non-drop clocks pass it their nominal whole-number rate."""
     clocks = [_edl_clock(each) for each in predictions if each.moments]
     if len({(clock.rate, clock.drops_frames) for clock in clocks}) > 1:
         raise MovieLightsError("An EDL has one kind of timecode, and these videos differ. Write .otio, or an EDL each.")
@@ -50,7 +50,7 @@ def write_edl(predictions: Sequence[Prediction], out: Path) -> None:
     title, _, events_text = otio.adapters.write_to_string(Timeline(_name(predictions), [track]), "cmx_3600").partition(
         "\n"
     )
-    # The adapter writes neither the kind of timecode nor any sound.
+    # The adapter writes no FCM (drop-frame) header and no audio channels, so add both.
     with_sound = re.sub(r"^(\d{3}  .{8} )V    ", r"\1AA/V ", events_text, flags=re.MULTILINE)
     out.write_text(f"{title}\nFCM: {'DROP' if drops else 'NON-DROP'} FRAME\n{with_sound}", encoding="utf-8")
 
@@ -78,7 +78,7 @@ def _track(
 
 
 def _edl_clock(prediction: Prediction) -> Clock:
-    """The video's own, if timecode has its rate. If not, the rate that comes nearest to a whole multiple of it."""
+    """The video's clock if its rate is a standard timecode rate; else the standard rate nearest a multiple of it."""
     own = prediction.clock
     rate = min(_TIMECODE_RATES, key=lambda each: (abs(each / own.rate / max(1, round(each / own.rate)) - 1), each))
     return Clock(rate, own.start_timecode)

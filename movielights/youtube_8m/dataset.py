@@ -12,14 +12,14 @@ from movielights.clc_model.video import UNRATED
 from movielights.storage.errors import UsageError
 from movielights.youtube_8m.records import Level, Record, read_records
 
-PARTS = 5
-MOST_RATED_VIDEOS = 50_000  # the segment data has 47,000; this limits only the video-level labels that stand in
+PARTS = 5  # one part in five is held out for testing
+MOST_RATED_VIDEOS = 50_000  # caps the stand-ins for segment data at about its real size, 47,000 videos
 
 
 class Dataset:
     """The data set's own test labels are not public, so a fifth of the rated videos, by id, are held out.
 
-    With no segment-level file, whole videos stand in for rated segments: a fifth for testing and a fifth as clean.
+    With no segment-level file, whole videos are used as segments: a fifth as the test set, a fifth as the clean set.
     """
 
     def __init__(self, directory: Path) -> None:
@@ -30,7 +30,7 @@ class Dataset:
         if not files:
             raise UsageError(f"{directory} holds no labelled .tfrecord file. See docs/noise-learning.md.")
         self.has_segments = bool(files["segment"])
-        # Both other levels hold the same videos, so the finer is taken.
+        # Frame-level and video-level files hold the same videos, so prefer the frame level.
         self._noisy_files = (files["frame"] or files["video"]) + files["segment"]
         self._rated_files, self._test, self._clean = self._share_out(files["segment"] or self._noisy_files)
         tested, taught = (
@@ -50,7 +50,7 @@ class Dataset:
         return self._read(self._rated_files, self._test.__contains__, np.random.default_rng(0))
 
     def _share_out(self, files: list[Path]) -> tuple[list[Path], dict[bytes, set[int]], dict[bytes, set[int]]]:
-        """The files that were needed, and the classes that each test video and each clean video shows."""
+        """Split by a hash of the id. Return the files read, and the positive classes of each test and clean video."""
         used, test, clean = [], {}, {}
         for path in files:
             used.append(path)
@@ -74,7 +74,7 @@ class Dataset:
             yield from (self._tagged(record) for record in records if wanted(record.id))
 
     def _tagged(self, record: Record) -> TaggedVideo:
-        """Only the listed pairs of a segment and a class are rated."""
+        """Only the (segment, class) pairs that the record lists get a label; the rest are `UNRATED`."""
         tags, last = np.isin(self.classes, record.labels).astype(np.int8), len(record.video) - 1
         if not self.has_segments:
             return TaggedVideo(record.video, tags, np.array([last // 2]), tags[None])

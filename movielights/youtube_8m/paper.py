@@ -1,11 +1,11 @@
-"""The rows of the paper's Tables 1 to 4: the models that each stands for, and its published MAP."""
+"""The rows of the paper's Tables 1 to 4: each row's models and its published MAP."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from movielights.clc_model.tagging.config import TagConfig
 
-#: Each is fine-tuned unless it says otherwise. The paper's Table 2 shows that "Attention3" is late attention.
+#: `method` defaults to fine-tuning here. The paper's Table 2 shows that "Attention3" is late attention.
 MODELS: dict[str, dict[str, Any]] = {
     "NeXtVLAD, mean of 3": {"pooling": "nextvlad", "segments": 3, "attention": "mean"},
     "NeXtVLAD, early 3": {"pooling": "nextvlad", "segments": 3, "attention": "early"},
@@ -24,7 +24,7 @@ MODELS: dict[str, dict[str, Any]] = {
 
 
 class Row(NamedTuple):
-    """The mean of its `members`' scores is ranked. `published` is in percent."""
+    """A table row, scored as the ensemble mean of its `members`. `published` is the paper's MAP in percent."""
 
     name: str
     members: tuple[str, ...]
@@ -67,5 +67,5 @@ def config_of(model: str, shared: TagConfig) -> TagConfig:
 
 
 def pretraining_of(config: TagConfig) -> TagConfig:
-    """Equal for the models that can start from one pre-trained network."""
+    """A cache key that is equal for models which can share a pre-trained network."""
     return replace(config, method="none")

@@ -18,7 +18,7 @@ from movielights.clc_model.tagging.training import pretrain, refine
 from movielights.youtube_8m.dataset import Dataset
 from movielights.youtube_8m.paper import MODELS, TABLES, Row, config_of, pretraining_of
 
-#: Section 4.1. The paper gives no sizes.
+#: The training schedule of section 4.1. The paper gives no layer sizes, so those are our defaults.
 PAPER = TagConfig(
     epochs=5, learning_rate=0.0002, draws=1, clean_epochs=3, clean_learning_rate=0.0002, noisy_per_clean=20, alpha=20
 )
@@ -70,7 +70,7 @@ def score_all(classifier: Classifier, videos: Iterable[TaggedVideo]) -> NDArray[
 
 
 def ensemble(scores: Scores, members: Sequence[str]) -> NDArray[np.float32]:
-    """Section 4.3: the members' mean score, for each segment's best hundred classes."""
+    """Section 4.3: the members' mean score, keeping each segment's top 100 classes."""
     return best_tags(np.mean([scores[member] for member in members], axis=0))
 
 

@@ -18,9 +18,9 @@ Level = Literal["video", "frame", "segment"]
 
 @dataclass(frozen=True)
 class Record:
-    """One video, with a row a second, or at video level one row in all.
+    """One video, with one feature row per second, or a single row in a video-level file.
 
-    labels: its classes. ratings: (N, 3), each a segment's first row, a class, and 1 if it shows that class or 0.
+    labels: its classes. ratings: (N, 3), with columns (segment's first row, class, 1 if present or else 0).
     """
 
     id: bytes
@@ -31,19 +31,19 @@ class Record:
 
 
 def dequantise(codes: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """The features that the data set's bytes stand for."""
+    """Convert the data set's 8-bit codes back to float features, in about [-2, 2]."""
     return codes.astype(np.float32) * (4 / 255) + (4 / 512 - 2)
 
 
 def read_records(path: Path) -> Iterator[Record]:
-    """The file's videos, less any that has no frames."""
+    """Yield the file's videos, skipping any that has no frames."""
     try:
         with path.open("rb") as file:
-            # The reader checks nothing, and would take any other file's first bytes for a size to allocate.
+            # `tfrecord` skips the CRC check, so it would read any other file's first bytes as a size to allocate.
             if (length := file.read(8)) and file.read(4) != TFRecordWriter.masked_crc(length):
                 raise ValueError("it is not a tfrecord file")
         for raw in tfrecord_iterator(str(path)):
-            # An Example is laid out as a SequenceExample that has only a context.
+            # An Example has the same wire format as a SequenceExample with only a context.
             yield from _parse(example_pb2.SequenceExample.FromString(bytes(raw)))
     except (OSError, RuntimeError, ValueError, IndexError, OverflowError, MemoryError, DecodeError) as error:
         raise UsageError(f"{path} cannot be read as YouTube-8M records. It may be cut short: {error}") from error

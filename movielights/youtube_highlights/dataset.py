@@ -71,7 +71,7 @@ class Dataset:
 
 
 def labels_of(annotation: dict[str, Any], noise: Noise) -> NDArray[np.int8] | None:
-    """Table 5's labels: matched clips; those and the borderline ones; or clips with an MTurk vote."""
+    """Table 5's positives. clean: matched clips; slight: borderline clips too; severe: clips with an MTurk vote."""
     if noise == "severe":
         votes = annotation.get("mturk")
         return (np.array(votes) >= 1).astype(np.int8) if votes else None

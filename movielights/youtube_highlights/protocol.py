@@ -16,7 +16,7 @@ from movielights.clc_model.video import Video
 from movielights.storage.errors import UsageError
 from movielights.youtube_highlights.dataset import ByDomain, Dataset, Noise
 
-EPOCHS = 50
+EPOCHS = 50  # as in the CLC paper
 
 
 def run(

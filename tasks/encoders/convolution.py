@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 # Winograd's F(4×4, 3×3), from Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks" (2016):
-# a 4×4 tile of output takes 36 products and not 144. Each matrix acts on a flattened tile.
+# a 4×4 tile of output takes 36 multiplications instead of 144. Each matrix acts on a flattened tile.
 _INPUT, _FILTER, _OUTPUT = (
     torch.kron(matrix, matrix)
     for matrix in (
@@ -23,11 +23,11 @@ _INPUT, _FILTER, _OUTPUT = (
         torch.tensor([[1.0, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]]),
     )
 )
-_TILES_AT_ONCE = 192  # few enough to stay in the processor's cache
+_TILES_AT_ONCE = 192  # small enough to fit in the CPU cache
 
 
 def batch_norm_as_affine(norm: nn.BatchNorm2d | nn.BatchNorm3d) -> tuple[Tensor, Tensor]:
-    """The scale and shift, per channel, that a trained batch norm amounts to."""
+    """The per-channel scale and shift that equal this batch norm at inference."""
     assert norm.running_var is not None and norm.running_mean is not None
     scale = norm.weight.detach() / (norm.running_var + norm.eps).sqrt()
     return scale, norm.bias.detach() - norm.running_mean * scale
@@ -36,9 +36,9 @@ def batch_norm_as_affine(norm: nn.BatchNorm2d | nn.BatchNorm3d) -> tuple[Tensor,
 class Conv3x3:
     """A zero-padded convolution of (images, height, width, channels), with weight (out, in, 3, 3).
 
-    Winograd's method serves float32 on a processor, where it is about twice as fast; in half precision it would
-    lose too many digits. The largest weights are applied as plain matrix products: Winograd's would be four times
-    the size, and torch's convolution spends longer rearranging them, on every call, than using them.
+    Float32 on a CPU uses Winograd's algorithm, which is about twice as fast, but too inaccurate in half precision.
+    The largest layers use plain matrix products instead: Winograd would make their weights four times as large,
+    and torch's convolution spends longer reordering them on every call than computing with them.
     """
 
     def __init__(self, weight: Tensor, device: torch.device, dtype: torch.dtype) -> None:
@@ -71,7 +71,7 @@ class Conv3x3:
         count, height, width, inputs = images.shape
         down, across, outputs = height // 4 + 1, -(-width // 4), self._weight.shape[2]
 
-        # The images go one above the other, with at least a row of zeros between.
+        # Stack the images vertically, with at least one row of zero padding between them.
         column = images.new_zeros(count * down * 4 + 2, across * 4 + 2, inputs)
         column[1:-1].unflatten(0, (count, -1))[:, :height, 1 : width + 1] = images
         tiles = column.unfold(0, 6, 4).unfold(1, 6, 4).permute(3, 4, 0, 1, 2)

@@ -8,13 +8,13 @@ import numpy as np
 from movielights.storage.errors import UsageError
 
 _COUNT, _MIN_CLIP_S, _MAX_CLIP_S = 10, 5.0, 20.0  # a reel of about a trailer's length
-_NEAR_THE_PEAK = 0.1  # of the range of the scores: a moment takes in the shots around it that score no worse than this
-_ROUNDING_S = 1e-6
+_NEAR_THE_PEAK = 0.1  # a moment absorbs neighbours within this fraction of the score range; more gives longer clips
+_ROUNDING_S = 1e-6  # tolerance for floating-point error in sums of durations
 
 
 @dataclass(frozen=True)
 class Moment:
-    """Whole shots, from `first_shot` to `last_shot` inclusive. `score` is their mean by time; rank 1 is the best."""
+    """Shots `first_shot` to `last_shot` inclusive. `score` is the duration-weighted mean; rank 1 is best."""
 
     rank: int
     start_s: float
@@ -26,7 +26,7 @@ class Moment:
 
 @dataclass(frozen=True)
 class Wanted:
-    """At most `count` moments, and `total_s` in all. `skip_ending` is the share at the end to leave out."""
+    """At most `count` moments, lasting `total_s` in all. The last `skip_ending` fraction of the footage is skipped."""
 
     count: float
     total_s: float
@@ -44,7 +44,7 @@ class Wanted:
         *,
         skip_ending: float,
     ) -> Wanted:
-        """Check a user's options. Those that are left out get defaults that suit the rest."""
+        """Validate a user's options. Missing ones get defaults that are consistent with the others."""
         for name, value in {"count": count, "total length": total_s, "greatest clip length": max_clip_s}.items():
             if value is not None and not value > 0:
                 raise UsageError(f"The {name} must be above 0, and it is {value:g}.")
@@ -68,8 +68,8 @@ def choose_moments(
 ) -> list[Moment]:
     """The best moments, best first. `edges_s` is (shots + 1,), and the other arrays have a row per shot.
 
-    Each starts as the best run of shots that is just long enough, and grows over its scene while the scores stay high.
-    Moments touch only when nothing else is left. Any time that remains of `total_s` then goes to lengthening them.
+    Greedy: take the best run of shots of the minimum length, and extend it within its scene while scores stay high.
+    Adjacent moments are allowed only as a last resort. Any unused part of `total_s` then lengthens the moments.
     """
     footage_s = np.cumsum(np.diff(edges_s) * is_footage)
     free = is_footage & (footage_s <= (1 - wanted.skip_ending) * footage_s[-1] + _ROUNDING_S)
@@ -107,13 +107,13 @@ class _Selection:
         return round(float(self._score_so_far[run.stop] - self._score_so_far[run.start]) / self.length_s(run), 6)
 
     def shortest_runs(self) -> list[range]:
-        """From each shot, the fewest shots that make a clip; best first."""
+        """For each starting shot, the shortest run that lasts `min_clip_s`, sorted best first."""
         stops = np.searchsorted(self._edges_s, self._edges_s[:-1] + self._wanted.min_clip_s - _ROUNDING_S).tolist()
         runs = [range(start, max(stop, start + 1)) for start, stop in enumerate(stops) if stop <= len(stops)]
         return sorted(runs, key=self.score, reverse=True)
 
     def fits(self, run: range, gap: int) -> bool:
-        """Whether a run is usable, short enough, and `gap` shots clear of those chosen."""
+        """Whether a run is usable, short enough, and at least `gap` shots away from the chosen runs."""
         return bool(
             self.length_s(run) <= min(self._wanted.max_clip_s, self._left_s) + _ROUNDING_S
             and self._usable[run.start : run.stop].all()
@@ -121,7 +121,7 @@ class _Selection:
         )
 
     def add(self, run: range, gap: int, allowed: np.ndarray) -> None:
-        """Choose a run, having grown it for as long as an `allowed` neighbour fits, the better one first."""
+        """Extend a run over `allowed` neighbours while it fits, higher score first, then add it."""
         while True:
             wider = {run.start - 1: range(run.start - 1, run.stop), run.stop: range(run.start, run.stop + 1)}
             shots = [shot for shot in wider if 0 <= shot < len(allowed) and allowed[shot]]

@@ -1,30 +1,30 @@
 """Group a film's shots into scenes.
 
-A semi-Markov conditional random field gives every run of shots a probability of being a scene; the film is
-then cut so that its scenes overlap the probable ones most. In the tables of shape (shots, MAX_SHOTS) here,
-entry [i, k] is about the run from shot i to shot i + k inclusive. Runs past the film's end are ignored.
+A semi-Markov CRF gives every run of shots a probability of being a scene. Decoding then picks the segmentation
+("tiling") with the highest expected IoU. In the arrays of shape (shots, MAX_SHOTS), entry [i, k] describes
+the run from shot i to shot i + k inclusive. Runs past the film's end are ignored.
 """
 
 import numpy as np
 
 MAX_SHOTS = 96
-"""The longest scene, and how far to either side a shot is compared with others."""
+"""The longest scene, and the radius within which shots are compared. The limit keeps time linear in the shots."""
 
-# `benchmarks/scenes.py` fits and prints these two settings.
+# `benchmarks/scenes.py` fits these two settings, on VGG19 features of 14 OVSD and BBC films.
 WEIGHTS = (-1.92, -1.55, 2.13, -0.27, 0.32, -0.76)
-"""One for each of `scene_terms`."""
+"""The CRF's weights, one per term of `scene_terms`."""
 SCENE_COST = 0.2
-"""The expected squared IoU that a scene must bring to be worth making. Higher gives fewer scenes."""
+"""A penalty per scene, subtracted from its expected squared IoU. Higher gives fewer scenes."""
 
-_NEGLIGIBLE_PROBABILITY = 0.002
-_SHORTEST_SHOT_S = 0.001
+_NEGLIGIBLE_PROBABILITY = 0.002  # less probable runs are pruned, since decoding compares runs in pairs
+_SHORTEST_SHOT_S = 0.001  # keeps the log of a duration finite
 
 
 def find_scenes(features: np.ndarray, durations_s: np.ndarray) -> np.ndarray:
     """Return the index of each scene's first shot: (scenes,), increasing, starting with 0.
 
-    `features` is (shots, D), from any encoder whose cosine measures likeness; `durations_s` is (shots,).
-    The scale of neither matters. Time and memory are linear in the shots.
+    `features` is (shots, D), from any encoder suited to cosine similarity; `durations_s` is (shots,).
+    The scale of neither matters. Time and memory are linear in the number of shots.
     """
     if features.ndim != 2 or durations_s.shape != features.shape[:1] or features.size == 0:
         raise ValueError(
@@ -39,10 +39,10 @@ def find_scenes(features: np.ndarray, durations_s: np.ndarray) -> np.ndarray:
 
 
 def scene_terms(features: np.ndarray, edges_s: np.ndarray) -> np.ndarray:
-    """Describe each run of shots: (shots, MAX_SHOTS, 6), from features (shots, D) and edges (shots + 1,).
+    """The CRF's terms for each run: (shots, MAX_SHOTS, 6), from features (shots, D) and edges (shots + 1,).
 
-    The terms are a constant, the log of the run's shot count, the log of its duration in mean shots and the
-    square of that, its cohesion, and the strongest link across the cut that opens it.
+    The terms are a constant, the log of the run's shot count, the log of its duration relative to the mean shot,
+    the square of that, its cohesion, and the highest affinity across its opening cut.
     """
     shots = len(features)
     sizes = np.arange(1, MAX_SHOTS + 1)
@@ -55,7 +55,7 @@ def scene_terms(features: np.ndarray, edges_s: np.ndarray) -> np.ndarray:
         pair_sums[:-1, k] += pair_sums[1:, k - 1]
     cohesion = 2 * pair_sums / sizes
 
-    # Two shots on each side, so that a shot and its reverse shot stay linked through their recurrence.
+    # Compare two shots on each side of the cut, so that shot/reverse-shot editing (A B A B) stays linked.
     link = np.zeros(shots)
     for cut in range(1, shots):
         before = range(max(0, cut - 2), cut)
@@ -66,10 +66,10 @@ def scene_terms(features: np.ndarray, edges_s: np.ndarray) -> np.ndarray:
 
 
 def _affinities(features: np.ndarray) -> np.ndarray:
-    """Return how alike shots i and i + k are: (shots, MAX_SHOTS), 0 for k = 0 and past the film's end.
+    """Return the similarity of shots i and i + k: (shots, MAX_SHOTS), 0 for k = 0 and past the film's end.
 
-    Each cosine becomes a standard score among one shot's cosines with its neighbours, and the two shots'
-    scores are averaged. That removes the encoder's offset and spread, and discounts shots that resemble all.
+    Each shot's cosines with its neighbours are z-scored, and a pair's two z-scores are averaged. That removes
+    the encoder's offset and scale, and down-weights shots that are similar to everything.
     """
     shots = len(features)
     unit = features.astype(np.float64)
@@ -86,9 +86,9 @@ def _affinities(features: np.ndarray) -> np.ndarray:
 
 
 def scene_probabilities(scores: np.ndarray) -> tuple[np.ndarray, float]:
-    """Return each run's probability of being a scene, (shots, MAX_SHOTS), and the log of the normaliser.
+    """Return each run's probability of being a scene, (shots, MAX_SHOTS), and the log partition function.
 
-    A tiling's probability is proportional to the exponential of the sum of its scenes' `scores`.
+    This is the forward-backward algorithm. A tiling's probability is proportional to exp(sum of its `scores`).
     """
     shots = len(scores)
     before = np.full(shots + MAX_SHOTS, -np.inf)
@@ -106,7 +106,7 @@ def scene_probabilities(scores: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def expected_overlaps(scores: np.ndarray, edges_s: np.ndarray) -> np.ndarray:
-    """Return each run's squared IoU with the true scenes, summed and in expectation: (shots, MAX_SHOTS).
+    """Return the expected sum of each run's squared IoUs with the true scenes: (shots, MAX_SHOTS).
 
     Squaring lets the best-matching scene dominate the sum. Improbable runs get -inf, except those of the
     most probable tiling, so that a tiling always remains.

@@ -1,1 +1,1 @@
-"""Finding where each shot of a trailer lies in its film, or why it does not."""
+"""Locate each trailer shot in its film. The thresholds were tuned on generated trailers: see docs/matching.md."""

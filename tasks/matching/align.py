@@ -1,4 +1,4 @@
-"""Fitting a trailer shot to a place in the film, in space and in time, and measuring how well it fits."""
+"""Align a trailer shot with a candidate position in the film, in space and time, and measure the fit."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -11,41 +11,41 @@ from movielights.tasks.matching.edges import FINE, Lens, film_edges, similarity
 from movielights.tasks.matching.retrieve import Candidate, spread
 from movielights.tasks.media.borders import Box, crop
 
-_RIVALS, _RIVAL_SHARE, _LEAST_LIKENESS = 4, 0.8, 0.45
-_SPEEDS = 2 ** np.linspace(-1, 1, 17)
-_SLOPE_PREFERENCE = 0.02  # the share by which another speed must lower the misfit, to be believed
-_POWER = 3  # of likeness in the fit, so that a part that fits well outweighs a whole that fits loosely
-_SUPPORT = 0.7  # of the best likeness along the line
-_TRAILER_FRAMES = 48
-_REACH_S = 12.0
+_RIVALS, _RIVAL_SHARE, _LEAST_LIKENESS = 4, 0.8, 0.45  # aligning is slow, so weak candidates are skipped
+_SPEEDS = 2 ** np.linspace(-1, 1, 17)  # 0.5× to 2× in steps of 9%; `_fit_line` refines the best one
+_SLOPE_PREFERENCE = 0.02  # a speed other than 1× must cut the error by this fraction, as most shots are not retimed
+_POWER = 3  # similarity is cubed, so that a close fit on part of a shot beats a loose fit on all of it
+_SUPPORT = 0.7  # frames below this fraction of the peak similarity are trimmed from the ends: a fade or another shot
+_TRAILER_FRAMES = 48  # sampled per span, to bound the cost of a long shot
+_REACH_S = 12.0  # search radius around the candidate frame, to bound the cost of a long shot
 _MOVES = np.array(list(product((0, -1, 1), repeat=3)))
 
 
 @dataclass(frozen=True)
 class Alignment:
-    """Trailer time t shows film time `offset_s + speed * t`, as is seen to hold from `first_s` to `last_s`."""
+    """Trailer time t shows film time `offset_s + speed * t`, verified from trailer time `first_s` to `last_s`."""
 
     offset_s: float
     speed: float
     first_s: float
     last_s: float
     picture: float
-    """The mean cosine of the edges of aligned frames."""
+    """The mean cosine similarity of the aligned frames' edge maps."""
     motion: float
-    """The same for how those edges change in time. It is near 0 where nothing moves."""
+    """The cosine similarity of the edge maps' changes over time. Near 0 for a static shot."""
     movement: float
-    """The share of the trailer's edges that changes in time."""
+    """The fraction of the trailer's edge energy that varies over time."""
     points: int
-    """How many points of the grid were compared."""
+    """The number of grid points compared."""
     plain: float
-    """The share of the film's picture that is one grey."""
+    """The fraction of the film frame that is near its median grey level. High for a title card."""
 
     def film_time_s(self, trailer_time_s: np.ndarray) -> np.ndarray:
         return self.offset_s + self.speed * trailer_time_s
 
 
 def rival_alignments(trailer: Footage, span: Span, film: Footage, candidates: list[Candidate]) -> list[Alignment]:
-    """Align the span with each candidate that comes close to the best, so that the right take can win."""
+    """Align the span with every candidate that scores near the best, since takes of one set-up look alike."""
     return [
         align(trailer, span, film, candidate)
         for candidate in candidates[:_RIVALS]
@@ -64,7 +64,7 @@ def align(trailer: Footage, span: Span, film: Footage, candidate: Candidate) -> 
         candidate.view,
         (np.abs(own - candidate.trailer_frame).argmin(), candidate.film_frame - nearby[0]),
     )
-    for steps in ((0.7, 0.35), (0.35, 0.15)):
+    for steps in ((0.7, 0.35), (0.35, 0.15)):  # coarse, then fine; each round refits the crop and the timing
         view = _refine(view, pixels[pair[0]], theirs[pair[1]], box, film_box, steps)
         lens = Lens(view[None], box, film_box, FINE)
         ours = lens(pixels)
@@ -75,9 +75,9 @@ def align(trailer: Footage, span: Span, film: Footage, candidate: Candidate) -> 
         pair = (along.argmax(), opposite[along.argmax()])
 
     held = _supported(along)
-    # Each film frame goes with the trailer frame nearest to it, since the film has fewer fingerprints.
+    # Pair each film frame with the nearest trailer frame, since the film is sampled at a lower frame rate.
     columns = np.unique(opposite[held])
-    columns = columns[len(columns) // 6 : len(columns) - len(columns) // 6]  # the ends may still hold a dissolve
+    columns = columns[len(columns) // 6 : len(columns) - len(columns) // 6]  # the ends may be in a dissolve
     rows = _nearest(offset_s + speed * times_s[held], film_times_s[columns]) + held.start
     changes, film_changes = (each - each.mean(axis=0) for each in (ours[rows, 0], theirs[columns] * lens.masks[0]))
     grey = crop(film.pixels(nearby[[pair[1]]])[0], film_box)
@@ -95,7 +95,7 @@ def align(trailer: Footage, span: Span, film: Footage, candidate: Candidate) -> 
 
 
 def _nearby(film: Footage, frame: int, duration_s: float) -> np.ndarray:
-    """The frames that the trailer shot could span if it shows this one, and more of the same film shot."""
+    """The film frames to search: as far from `frame` as the trailer shot could reach, and the rest of its shot."""
     time_s, shot = film.times_s[frame], film.shot_at(film.times_s[frame])
     span_s = min(1.4 * duration_s + 0.2, _REACH_S)
     start_s = min(time_s - span_s, max(film.edges_s[shot], time_s - _REACH_S))
@@ -106,7 +106,7 @@ def _nearby(film: Footage, frame: int, duration_s: float) -> np.ndarray:
 def _refine(
     view: np.ndarray, pixels: np.ndarray, edges: np.ndarray, box: Box, film_box: Box, steps: tuple[float, ...]
 ) -> np.ndarray:
-    """Shift and zoom a view by each of the steps, in film pixels, for the best fit of two frames."""
+    """Local search for the shift and zoom that best align two frames. `steps` are step sizes in film pixels."""
     for step in steps:
         zoom = 2 * step / max(np.abs(view[2:]) * SHAPE[::-1])
         views = view + np.hstack([_MOVES[:, :2] * step / SHAPE[::-1], _MOVES[:, 2:] * zoom * view[2:]])
@@ -116,7 +116,7 @@ def _refine(
 
 
 def _fit_line(likeness: np.ndarray, times_s: np.ndarray, film_times_s: np.ndarray) -> tuple[float, float]:
-    """The offset and speed of the straight path through `likeness` that gathers most, preferring speed 1."""
+    """The offset and speed of the line through the `likeness` matrix with the highest mean, preferring speed 1."""
     middle_s, tick_s = times_s.mean(), 0.02
     ticks_s = np.arange(film_times_s[0] - 0.1, film_times_s[-1] + 0.1, tick_s)
     table = np.pad(likeness[:, _nearest(film_times_s, ticks_s)], ((0, 0), (1, 1)))
@@ -140,7 +140,7 @@ def _nearest(times_s: np.ndarray, wanted_s: np.ndarray) -> np.ndarray:
 
 
 def _supported(along: np.ndarray) -> slice:
-    """The run of frames that fits best, leaving out a fade, or another shot after a missed cut."""
+    """The run of frames that fits best (maximum subarray). It excludes a fade, or a shot after a missed cut."""
     totals = np.append(0, np.cumsum(along - _SUPPORT * max(along.max(), 0.01)))
     end = max(1, int((totals - np.minimum.accumulate(totals)).argmax()))
     return slice(int(totals[:end].argmin()), end)

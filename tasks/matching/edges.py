@@ -1,7 +1,7 @@
-"""Comparing fingerprints by their edges, which outlast a regrade, a fade or text over the picture.
+"""Compare fingerprints by their edge maps, which are robust to colour grading, fades and overlaid text.
 
-Everything is measured on a grid over the film's frame. A *view* says where on that frame a trailer's picture
-lies: (centre x, centre y, width, height) in fractions of the frame, with a negative width for a mirror image.
+Edges are sampled on a grid over the film's frame. A *view* is the crop of that frame which the trailer shows:
+(centre x, centre y, width, height) in fractions of the frame, with a negative width for a mirror image.
 """
 
 from dataclasses import dataclass
@@ -12,23 +12,23 @@ import numpy as np
 from movielights.storage.fingerprints import SHAPE
 from movielights.tasks.media.borders import Box
 
-_OWN_BLUR = 0.4  # of a fingerprint, in its pixels
-_NOISE = 0.15  # grey levels per pixel
+_OWN_BLUR = 0.4  # Gaussian sigma, in pixels, that a fingerprint is assumed to have already from downscaling
+_NOISE = 0.15  # grey levels per pixel; added when normalising gradients, so that noise in flat areas stays small
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Edges are measured every `step` film pixels, with a Gaussian of `blur` pixels."""
+    """Edges are sampled every `step` film pixels, after a Gaussian blur with a sigma of `blur` pixels."""
 
     step: int
     blur: float
 
 
-COARSE, FINE = Grid(2, 1.3), Grid(1, 0.65)
+COARSE, FINE = Grid(2, 1.3), Grid(1, 0.65)  # retrieval needs speed and tolerance of shifts; alignment, precision
 
 
 class Lens:
-    """Measures a picture's edges as they would lie on the film's grid under each of some views."""
+    """Computes a frame's edge map, resampled onto the film's grid, for each of several views."""
 
     def __init__(self, views: np.ndarray, box: Box, film_box: Box, grid: Grid) -> None:
         self.views = views
@@ -38,7 +38,7 @@ class Lens:
         self.masks = (inside_y[:, :, None] & inside_x[:, None, :]).reshape(len(views), -1).astype(np.float32)
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
-        """From (frames, 27, 48) to (frames, views, 2, points): gradients, all but the faintest of one length."""
+        """(frames, 27, 48) to (frames, views, 2, points): gradients, softly normalised so that direction dominates."""
         frames = pixels[:, None]
         across = self._smooth_y @ frames @ self._slope_x.transpose(0, 2, 1)
         down = self._slope_y @ frames @ self._smooth_x.transpose(0, 2, 1)
@@ -50,7 +50,7 @@ class Lens:
 
 
 def film_edges(pixels: np.ndarray, box: Box, grid: Grid) -> np.ndarray:
-    """(frames, 2, points)."""
+    """The edge maps of uncropped frames: (frames, 2, points)."""
     return _film_lens(box, grid)(pixels)[:, 0]
 
 
@@ -65,7 +65,7 @@ def view_of(box: Box) -> np.ndarray:
 
 
 def similarity(trailer: np.ndarray, masks: np.ndarray, film: np.ndarray) -> np.ndarray:
-    """The cosine, over the points that both cover, of a lens's output and film edges: (frames, views, film frames)."""
+    """Masked cosine similarity of a `Lens` output and film edge maps: (frames, views, film frames)."""
     flat = trailer.reshape(*trailer.shape[:2], -1)
     products = (flat.reshape(-1, flat.shape[2]) @ film.reshape(len(film), -1).T).reshape(*flat.shape[:2], -1)
     energies = np.einsum("fvp,fvp->fv", flat, flat)[..., None] * (masks @ np.einsum("fcp,fcp->pf", film, film))
@@ -75,9 +75,9 @@ def similarity(trailer: np.ndarray, masks: np.ndarray, film: np.ndarray) -> np.n
 def _kernels(
     placings: np.ndarray, span: tuple[float, ...], film_span: tuple[float, ...], pixels: int, grid: Grid
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Along one axis, for each (centre, size): weights (views, points, pixels) for level and slope, and coverage.
+    """For each (centre, size) on one axis: smoothing and derivative kernels (views, points, pixels), and a mask.
 
-    They fit a line to the pixels near each point, and so need none from beyond the picture's border.
+    The kernels are a local linear regression, so they need no padding at the picture's border.
     """
     placings, which = np.unique(placings, axis=0, return_inverse=True)
     centres, sizes = placings.T.astype(np.float32)[:, :, None]

@@ -1,4 +1,4 @@
-"""Proposing places in a film for a trailer shot, by CLIP and by edges under the crops that editors make."""
+"""Retrieve candidate film frames for a trailer shot, by CLIP and by edge maps under common crops."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -12,16 +12,16 @@ from movielights.tasks.matching.edges import COARSE, Lens, film_edges, similarit
 from movielights.tasks.matching.threads import in_parallel
 from movielights.tasks.media.borders import Box
 
-_ZOOMS = 1.09 ** np.arange(7)
-_SHOTS_BY_CLIP = 6
-_FRAMES_PER_SHOT = 24
-_FRAMES_BY_EDGES = 40
-_INDEX_EVERY = 4
+_ZOOMS = 1.09 ** np.arange(7)  # 1× to 1.7×; a 9% step moves the frame's side by about one cell of the coarse grid
+_SHOTS_BY_CLIP = 6  # top-k film shots; here and below, more candidates trade speed for recall
+_FRAMES_PER_SHOT = 24  # sampled from each of those shots
+_FRAMES_BY_EDGES = 40  # top-k hits in the edge index, per span
+_INDEX_EVERY = 4  # neighbouring frames are alike, so index one in four and add a hit's neighbours afterwards
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A trailer frame that under `view` looks like a film frame."""
+    """A trailer frame and a film frame that look alike under `view`. `likeness` is their cosine similarity."""
 
     trailer_frame: int
     film_frame: int
@@ -32,7 +32,7 @@ class Candidate:
 def possible_views(
     aspect_ratio: float, film_box: Box, film_aspect_ratio: float, zooms: np.ndarray, pan: bool
 ) -> np.ndarray:
-    """Where a picture of this shape may lie on the film's: zoomed, mirrored and, if `pan`, off centre."""
+    """The crops of the film frame that have this aspect ratio: zoomed, mirrored and, if `pan`, off centre."""
     whole = view_of(film_box)
     shape = np.array([aspect_ratio / film_aspect_ratio, 1.0])
     views = []
@@ -50,7 +50,7 @@ def possible_views(
 
 
 class Retriever:
-    """If not `thorough`, it tries only CLIP's two best shots under the commonest views, and reads little."""
+    """Finds candidates in one film. With `thorough=False` it tries only CLIP's top two shots and common views."""
 
     def __init__(self, trailer: Footage, film: Footage, *, thorough: bool = True, gpu: int | None = None) -> None:
         self._trailer, self._film, self._thorough, self._gpu = trailer, film, thorough, gpu
@@ -59,7 +59,7 @@ class Retriever:
         self._lens = cache(self._make_lens)
 
     def propose(self, spans: list[Span]) -> list[np.ndarray]:
-        """For each span, film frames that are worth a closer look."""
+        """For each span, the indices of the film frames to compare it with."""
         film = self._film
         by_clip = [
             np.concatenate(
@@ -72,7 +72,7 @@ class Retriever:
         )
 
     def candidates(self, span: Span, frames: np.ndarray) -> list[Candidate]:
-        """The best of the proposed frames in each film shot, under every view, best first."""
+        """The best proposed frame of each film shot, over all views, sorted best first."""
         if not len(frames):
             return []
         film, queries = self._film, self._queries(span)
@@ -88,7 +88,7 @@ class Retriever:
         return candidates
 
     def _by_edges(self, spans: list[Span]) -> list[np.ndarray]:
-        """The film frames whose edges are most like each span's, from one search of the whole film."""
+        """Each span's nearest film frames by edge map, from one batched search of the whole film."""
         trailer, index = self._trailer, self._edge_index
         queries = [
             self._lens(trailer.boxes[span.shot], False)(trailer.pixels(self._queries(span))).reshape(-1, index.d)
@@ -113,7 +113,7 @@ class Retriever:
         return _index(_unit_rows(edges.reshape(len(edges), -1)), self._gpu)
 
     def _queries(self, span: Span) -> np.ndarray:
-        """A frame from each half of the span, away from its ends and from any fade."""
+        """Two query frames, one from each half of the span, avoiding its ends and low-contrast frames (fades)."""
         frames = self._trailer.frames_of(span)
         contrast = self._trailer.pixels(frames := spread(frames, 24)).std(axis=(1, 2))
         frames = frames[contrast >= 0.4 * contrast.max()]
@@ -132,7 +132,7 @@ def _unit_rows(rows: np.ndarray) -> np.ndarray:
 
 
 def _index(items: np.ndarray, gpu: int | None = None) -> faiss.Index:
-    """For exact search by inner product."""
+    """A Faiss index for exact inner-product search."""
     index: faiss.Index = faiss.IndexFlatIP(items.shape[1])
     if gpu is not None and faiss.get_num_gpus() > gpu:
         index = faiss.index_cpu_to_gpus_list(index, gpus=[gpu])
@@ -141,7 +141,7 @@ def _index(items: np.ndarray, gpu: int | None = None) -> faiss.Index:
 
 
 def _search(index: faiss.Index, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The best `count` products for each query, and the items that give them. A GPU index takes one search."""
+    """The top `count` inner products per query, and their items. A GPU index gets all queries in one batch."""
     parts = np.array_split(queries, 1 + len(queries) // 512 if isinstance(index, faiss.IndexFlat) else 1)
     products, items = zip(*in_parallel(lambda part: index.search(part, count), parts), strict=True)
     return np.concatenate(products), np.concatenate(items)

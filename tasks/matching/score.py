@@ -1,30 +1,29 @@
-"""How sure a match is, from all the signals together."""
+"""The confidence of a match: logistic regression on the alignment's measurements."""
 
 import numpy as np
 from scipy.special import expit
 
 from movielights.tasks.matching.align import Alignment
 
-ACCEPT = 0.35  # the score from which a match is accepted: it made the fewest errors on the tuning trailers
-#: Of a logistic model, one for each of `signals`. `python -m benchmarks.matching_fit` fits them.
-WEIGHTS = (-7.49, 8.41, 6.03, -6.39, 0.57)
+ACCEPT = 0.35  # acceptance threshold; it gave the fewest errors on the tuning trailers
+WEIGHTS = (-7.49, 8.41, 6.03, -6.39, 0.57)  # one per entry of `signals`; fitted by benchmarks/matching_fit.py
 
 
 def signals(alignment: Alignment) -> np.ndarray:
-    unshared_movement = (1 - alignment.motion) * np.sqrt(min(alignment.movement, 0.15))  # the mark of another take
-    breadth = np.log(alignment.points / 500)  # a narrow view finds a likeness more easily
+    unshared_movement = (1 - alignment.motion) * np.sqrt(min(alignment.movement, 0.15))  # high for another take
+    breadth = np.log(alignment.points / 500)  # a small crop matches by chance more easily
     return np.array([1, alignment.picture, alignment.motion, unshared_movement, breadth])
 
 
 def score_of(alignment: Alignment) -> float:
-    """From 0 to 1: the model's probability that the trailer shows this very place in the film."""
+    """The model's probability, from 0 to 1, that the alignment is a true match."""
     return float(expit(signals(alignment) @ WEIGHTS))
 
 
 def look_alikes(accepted: list[Alignment]) -> list[bool]:
-    """Which of one trailer's matches are probably another take of a set-up that does not move.
+    """Flag the matches of one trailer that are probably a different take of a static shot.
 
-    With no motion to vouch for it, a picture must fit about as well as those that do have motion behind them.
+    A match with no motion evidence must have about the picture similarity of the matches that motion confirms.
     """
     vouched = [each.picture for each in accepted if each.motion > 0.5]
     least = np.median(vouched) - 0.08 if len(vouched) >= 3 else 0

@@ -1,4 +1,4 @@
-"""Spreading matching over the cores."""
+"""A thread pool that runs matching on all cores."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,10 +11,10 @@ from threadpoolctl import ThreadpoolController
 
 
 def in_parallel[Result](work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
-    """Like `map`, with an item to a core. Calls may not be nested.
+    """Like `map`, with one thread per core. Calls must not be nested.
 
-    The matrices here are small. Left to share each one out, BLAS's threads mostly wait for each other,
-    and on a busy machine take ten times as long.
+    BLAS is limited to one thread. The matrices are small, so its threads would mostly wait for each other,
+    which takes ten times as long on a busy machine.
     """
     controller, pool = _threads()
     with controller.limit(limits=1, user_api="blas"):

@@ -1,4 +1,4 @@
-"""Deciding, for each shot of a trailer, where it is in one movie or why it is not there."""
+"""Accept or reject each trailer shot against one movie, giving its position or the reason for rejection."""
 
 from dataclasses import dataclass, replace
 from itertools import compress, groupby
@@ -15,17 +15,17 @@ from movielights.tasks.matching.threads import in_parallel
 _NOT_FOUND = "not in this film"
 _LOOK_ALIKE = "like a shot of this film, but probably another take"
 _NOT_FOOTAGE = {"blank": "blank", "card": "title card, logo or credits"}
-_SPILL_S = 0.2  # a match that reaches no further into another film shot does not mark it
-_FEWEST_FRAMES = 4
-_LONGEST_SEARCH = 500  # frames
-_BRIEFEST_S, _FADE_S = 0.15, 0.6
-_PLAIN = {"footage": 0.9, "blank": 0.5, "card": 0.5}  # the share of one grey that makes a card, by what CLIP saw
-_QUICK_TRIES = 12
+_SPILL_S = 0.2  # a shorter overlap with a neighbouring film shot is treated as alignment error
+_FEWEST_FRAMES = 4  # the shortest piece to split off a shot; lower finds shorter shots, but also splits on noise
+_LONGEST_SEARCH = 500  # frames searched for a missed cut, to bound the cost of a long shot
+_BRIEFEST_S, _FADE_S = 0.15, 0.6  # a shorter matched part is spill over a cut; a shorter unmatched one, a fade
+_PLAIN = {"footage": 0.9, "blank": 0.5, "card": 0.5}  # a flatter frame is a card; stricter if CLIP also says so
+_QUICK_TRIES = 12  # shots that `may_show` aligns; more would miss fewer films, but slow down the inbox search
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """About one span of the trailer. A rejected span may still have the score of the place that came closest."""
+    """The result for one span of the trailer. A rejected span may still have its best candidate's score."""
 
     span: Span
     rejected_because: str | None
@@ -47,12 +47,12 @@ class _Finding:
 
     @property
     def stands_alone(self) -> bool:
-        """Whether, as a part of a shot, it is more than a fade or a few frames that spill over a cut."""
+        """Whether this part of a shot is too long to be just a fade or a few frames that spill over a cut."""
         return self.span.end_s - self.span.start_s >= (_BRIEFEST_S if self.alignment else _FADE_S)
 
 
 def match_shots(trailer: Footage, movie: Footage, gpu: int | None = None) -> list[Verdict]:
-    """Verdicts that tile the trailer: one for each shot, and more where a shot turns out to hide a cut."""
+    """Verdicts that cover the whole trailer: one per shot, or several if the shot contains a missed cut."""
     retriever = Retriever(trailer, movie, gpu=gpu)
     findings, spans = [], [trailer.span(shot) for shot in range(len(trailer.content))]
     while spans:
@@ -74,7 +74,7 @@ def match_shots(trailer: Footage, movie: Footage, gpu: int | None = None) -> lis
 
 
 def may_show(trailer: Footage, movie: Footage) -> bool:
-    """A quick test: whether one of the trailer shots that CLIP finds most like the movie is really in it."""
+    """A fast pre-filter: whether any of the trailer shots closest to the movie by CLIP really matches it."""
     retriever = Retriever(trailer, movie, thorough=False)
     likeliest = np.argsort(-retriever.clip_cosines[:, 0]).tolist()
     spans = [trailer.span(shot) for shot in likeliest if trailer.content[shot] == "footage"][:_QUICK_TRIES]
@@ -103,7 +103,7 @@ def _judge(trailer: Footage, span: Span, movie: Footage, retriever: Retriever, f
 
 
 def _weigh(trailer: Footage, span: Span, movie: Footage, alignment: Alignment) -> _Finding:
-    """An accepted finding is about only the part of the span that was seen to match."""
+    """Accept or reject an alignment. An accepted finding covers only the part of the span that matched."""
     seen_s = alignment.film_time_s(np.array([alignment.first_s, alignment.last_s + 1e-3]))
     overlaps_s = np.diff(np.clip(movie.edges_s, *seen_s))
     main = int(overlaps_s.argmax() if overlaps_s.any() else movie.shot_at(seen_s[0]))
@@ -123,19 +123,19 @@ def _weigh(trailer: Footage, span: Span, movie: Footage, alignment: Alignment) -
 
 
 def _hidden_break_s(trailer: Footage, span: Span) -> float | None:
-    """Where a span has a cut or a dip to black that shot detection passed over, if anywhere."""
+    """The time of a cut or dip to black in the span that shot detection missed, or None."""
     frames = trailer.frames_of(span)[:_LONGEST_SEARCH]
     if len(frames) < 2 * _FEWEST_FRAMES:
         return None
     edges = film_edges(trailer.pixels(frames), trailer.boxes[span.shot], COARSE).reshape(len(frames), -1)
     continuity = np.einsum("fp,fp->f", edges[1:], edges[:-1])
     inner = continuity[_FEWEST_FRAMES - 1 : 1 - _FEWEST_FRAMES]
-    is_break = inner.min() < 0.6 * np.median(continuity)
+    is_break = inner.min() < 0.6 * np.median(continuity)  # a cut lowers the similarity of consecutive frames
     return float(trailer.times_s[frames[inner.argmin() + _FEWEST_FRAMES]]) if is_break else None
 
 
 def _mend(parts: list[_Finding]) -> list[_Finding]:
-    """Join again the parts of one shot that are only a match and its fade, two rejections, or one stretch of film."""
+    """Merge adjacent parts of a shot: a match and its fade, two rejections, or two matches continuous in the film."""
     mended = parts[:1]
     for part in parts[1:]:
         pair = (mended[-1], part)

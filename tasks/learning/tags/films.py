@@ -31,7 +31,7 @@ class TaggedMovie:
 
 @dataclass
 class TaggedLibrary:
-    """`roles` is by `film_id`. `left_out` and `failed` give a reason for each tags.csv that is not used."""
+    """`roles` is keyed by `film_id`. `left_out` and `failed` map each unused tags.csv to the reason."""
 
     movies: list[TaggedMovie] = field(default_factory=list)
     roles: dict[str, Role] = field(default_factory=dict)
@@ -65,7 +65,7 @@ def read_tagged(project: Project) -> TaggedLibrary:
 
 
 def _roles(project: Project, movies: list[TaggedMovie]) -> dict[str, Role]:
-    """The settings come first, then a stored role, of which "test" wins. Other films with timed tags get a new one."""
+    """Precedence: the settings, then a stored role ("test" wins a conflict), then a new role if it has timed tags."""
     stored = [row for table in ("splits", "tag_splits") for row in project.store.read_all(table).to_pylist()]
     roles = {row["film_id"]: row["role"] for row in sorted(stored, key=lambda row: row["role"] == "test")}
     asked = [(each.movie.film_id, role) for each in movies if (role := project.settings.role(each.movie.title))]
@@ -74,7 +74,7 @@ def _roles(project: Project, movies: list[TaggedMovie]) -> dict[str, Role]:
 
 
 def store_roles(store: Store, library: TaggedLibrary) -> None:
-    """Keep the roles that `splits` does not hold, so that films which come later change none of them."""
+    """Save the roles that are not in `splits`, so that adding films later does not change them."""
     for movie in (each.movie for each in library.movies if each.timed and each.movie.role is None):
         row = {"video_id": movie.video_id, "film_id": movie.film_id, "role": library.roles[movie.film_id]}
         if store.recipe("tag_splits", movie.video_id) != row:
@@ -82,9 +82,9 @@ def store_roles(store: Store, library: TaggedLibrary) -> None:
 
 
 def shot_labels(store: Store, tagged: TaggedMovie, tags: list[str]) -> np.ndarray:
-    """(shots, tags) int8. A tag that has times in this movie is there and nowhere else in it; others are unrated.
+    """(shots, tags) int8. A tag with times is 1 inside its intervals and 0 elsewhere; other tags are `UNRATED`.
 
-    An interval marks each shot that it half covers, and always the one at its own middle.
+    An interval marks each shot that it covers at least half of, and always the shot at its midpoint.
     """
     edges_s = shot_edges_s(store, tagged.movie.video_id)
     labels = np.full((len(edges_s) - 1, len(tags)), UNRATED, np.int8)

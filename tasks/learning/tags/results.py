@@ -1,4 +1,4 @@
-"""What the `tags` table says: MAP@K on test films that the model has not seen, and each tag's best shots."""
+"""Results from the `tags` table: MAP@K on held-out films, and each tag's top shots."""
 
 import numpy as np
 import pyarrow.compute as pc
@@ -13,7 +13,7 @@ from movielights.tasks.learning.tags.films import TaggedLibrary, TaggedMovie, sh
 
 
 class TagScore(BaseModel):
-    """In percent, over the segments of the test films that give times for the tag."""
+    """One tag's AP and chance level in percent, over the segments of the test films that have times for it."""
 
     tag: str
     ap: float
@@ -50,7 +50,7 @@ class TagPeak(BaseModel):
 
 
 def evaluate_tags(store: Store, model: StoredModel, library: TaggedLibrary, k: int = TOP_SEGMENTS) -> TagEvaluation:
-    """Score the model's stored rows against the test films' timed tags."""
+    """Evaluate the model's stored predictions against the test films' timed tags."""
     card, left_out = model.card, dict(library.left_out)
     tests = []
     for each in (each for each in library.for_testing() if each.timed):

@@ -1,4 +1,4 @@
-"""The tag model: what it is trained on, training it, and its rows in `tags`."""
+"""The tag model: its recipe, its training, and its predictions for the `tags` table."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -23,11 +23,11 @@ lazy from movielights.clc_model.tagging.tagger import Tagger, best_tags
 lazy from movielights.clc_model.tagging.training import pretrain, refine
 lazy from movielights.tasks.encoders.compute import choose_devices, training_on
 
-_VERSION = 1
+_VERSION = 1  # part of the recipe: raise it when a code change alters the trained model
 
 
 def unlearnable_tags(library: TaggedLibrary, settings: Settings) -> dict[str, str]:
-    """The reason for each tag that the training films cannot teach."""
+    """The tags that cannot be learned from the training films, each with the reason."""
     training, reasons = library.for_training(), {}
     timed = {tag for each in training for tag in each.timed if settings.tag_method != "none"}
     for tag in sorted({tag for each in library.movies for tag in each.tags} - timed):
@@ -39,7 +39,7 @@ def unlearnable_tags(library: TaggedLibrary, settings: Settings) -> dict[str, st
 
 
 def tag_recipe(store: Store, library: TaggedLibrary, settings: Settings) -> Recipe:
-    """All that decides the model: its members' settings, and the features and tags of the movies it learns from."""
+    """Everything that determines the model: each ensemble member's config, and the training features and tags."""
     training, unlearnable = library.for_training(), unlearnable_tags(library, settings)
     if not (tags := sorted({tag for each in training for tag in each.tags} - unlearnable.keys())):
         reasons = "".join(f"\n  {name}: {why}" for name, why in (library.failed | library.left_out).items())
@@ -84,7 +84,7 @@ def tag_recipe(store: Store, library: TaggedLibrary, settings: Settings) -> Reci
 def train_tagger(
     store: Store, library: TaggedLibrary, recipe: Recipe, device: str, advance: OnProgress
 ) -> tuple[bytes, dict[str, Any]]:
-    """The weights, and the documents to keep with them. Every movie is noisy data, and those with times clean too."""
+    """Return the weights and their JSON metadata. All movies are noisy data; those with times are also clean data."""
     epochs = sum(each["epochs"] + each["clean_epochs"] * (each["method"] != "none") for each in recipe["members"])
     training = library.for_training()
     noisy = _stream(store, training, recipe["tags"])
@@ -105,7 +105,7 @@ def train_tagger(
 
 
 def segment_scorer(model: StoredModel, device: str) -> Callable[[str], dict[str, Any]]:
-    """A function from a movie's id to its columns in `tags`."""
+    """Return a function that maps a movie's id to its columns for the `tags` table."""
     tagger, tags = Tagger.load(model.weights, str(choose_devices(device)[0])), pa.array(model.card["tags"])
 
     def columns(key: str) -> dict[str, Any]:
