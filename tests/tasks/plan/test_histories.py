@@ -30,7 +30,7 @@ QUERIES = [
 
 @pytest.fixture(scope="module")
 def videos(tmp_path_factory):
-    """A synthetic film, another encode of it, its sequel and a third. The teaser shows the film, and more the sequel."""
+    """A synthetic film, another encode, its sequel and a third. The teaser shows the film, and more of the sequel."""
     folder, generator = tmp_path_factory.mktemp("videos"), np.random.default_rng(7)
     film, sequel, third = (
         [shot.cut(0, 24) for on_fire in (True, False) for shot in make_scene(generator, on_fire)[:3]] for _ in range(3)
