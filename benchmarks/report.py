@@ -1,8 +1,10 @@
-"""How long the page of a 2,000-shot film takes to open in headless Chromium, beside that of the film it repeats.
+"""What the report costs to write, with and without seeking for stills, and how long a 2,000-shot film's page takes
+to open in headless Chromium, beside that of the film it repeats.
 
 python -m benchmarks.report STORE
 """
 
+import os
 import shutil
 import sys
 import time
@@ -58,13 +60,22 @@ def opening_s(browser: Browser, html: Path) -> float:
         return time.perf_counter() - started
 
 
+def cpu_s() -> float:
+    """Of this process and of the ffmpeg processes that it has run."""
+    return sum(os.times()[:4])
+
+
 def main() -> None:
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         store = Store(shutil.copytree(sys.argv[1], Path(folder, "store")))
         source = stored_movies(store)[0].video_id
+        for stills in ("read from the videos", "kept from the last report"):
+            before_s = cpu_s()
+            writing_s, index = timed(write_report, store, Path(folder, "report"))
+            count = len(list(index.parent.glob("films/stills/*")))
+            print(f"the report, with {count} stills {stills}: {writing_s:.2f} s, {cpu_s() - before_s:.2f} s of CPU")
         key = add_long_film(store, source)
-        writing_s, index = timed(write_report, store, Path(folder, "report"))
-        print(f"writing the report: {writing_s:.2f} s")
+        write_report(store, index.parent)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for each in (source, key):
             html = index.parent / "films" / f"{each}.html"

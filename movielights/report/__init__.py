@@ -5,33 +5,38 @@ from pathlib import Path
 from urllib.parse import quote
 
 from movielights.destination import check_destination, new_files
-from movielights.report.film import FilmPages, summary_of
+from movielights.report.film import FilmPages, Page, summary_of
 from movielights.report.library import library_page
-from movielights.report.pictures import chunks, poster, write_chunks
+from movielights.report.pictures import Pictures, stored_jpegs
 from movielights.report.render import render
+from movielights.report.stills import Stills
 from movielights.storage.atomic import staged
 from movielights.storage.errors import UsageError
 from movielights.storage.store import Store
 from movielights.tasks.highlights.prediction import Prediction
 from movielights.tasks.progress import progress_bar
-from movielights.tasks.settings import names, settings_of
+from movielights.tasks.settings import names
 
 
 def write_report(store: Store, out: Path, only: str | None = None) -> Path:
-    """The library's page, which is returned, and one for each film whose title contains `only`."""
+    """The library's page, which is returned, and one for each film whose title contains `only`.
+
+    With `only`, the pages that other films have in `out` stay, and are still listed.
+    """
     check_destination(out, store)
-    pages = FilmPages(store)
-    keys = [key for key, row in pages.movies.items() if names(f"*{only or ''}*", title=row["title"])]
-    if only and not keys:
+    pages, stills = FilmPages(store), Stills(store, earlier=out / "films")
+    chosen = {key for key, row in pages.movies.items() if names(f"*{only or ''}*", title=row["title"])}
+    if only and not chosen:
         raise UsageError(f"--only {only!r} matches no title in the store.")
-    skip_ending, films = settings_of(store).skip_ending, []
-    with new_files(out, "report") as folder, progress_bar(len(keys)) as advance:
+    listed, films = [key for key in pages.movies if key in chosen or (out / "films" / f"{key}.html").is_file()], []
+    with new_files(out, "report", keep_others=bool(only)) as folder, progress_bar(len(listed)) as advance:
         (folder / "films").mkdir()
-        for key in keys:
-            film, jpegs = pages.of_stored(key, skip_ending)
-            write_chunks(jpegs, folder / "films")
-            render("film.html", folder / "films" / f"{key}.html", film=film, home="../index.html")
-            films.append(summary_of(film, f"films/{key}.html", poster(film, jpegs, folder / "films", "films")))
+        for key in listed:
+            film = pages.of_stored(key)
+            if key in chosen:
+                pictures = Pictures(key, stored_jpegs(store, key), stills.add_to(film))
+                _write_page(film, pictures, folder / "films", home="../index.html")
+            films.append(summary_of(film, "films"))
             advance(1)
         render("library.html", folder / "index.html", films=films, **library_page(store, pages))
     return out / "index.html"
@@ -39,18 +44,25 @@ def write_report(store: Store, out: Path, only: str | None = None) -> Path:
 
 def write_pages(predictions: Sequence[Prediction], store: Store, out: Path) -> None:
     """One video gives one file that holds its pictures. For several, `out` lists pages in a folder beside it."""
-    pages = FilmPages(store)
+    name, films = f"{out.stem}_files", []
+    pages, stills = FilmPages(store), Stills(store, earlier=out.with_name(name))
+
+    def page_of(prediction: Prediction) -> tuple[Page, Pictures]:
+        film, key = pages.of_prediction(prediction), prediction.video_id
+        return film, Pictures(key, prediction.jpegs or stored_jpegs(store, key), stills.add_to(film))
+
     with staged(out) as page:
         if len(predictions) == 1:
-            film, jpegs = pages.of_prediction(predictions[0])
-            render("film.html", page, film=film, pictures=chunks(jpegs))
+            film, pictures = page_of(predictions[0])
+            render("film.html", page, film=film, pictures=pictures.embedded())
             return
-        name, films = f"{out.stem}_files", []
         with new_files(out.with_name(name), "pages") as folder:
-            for prediction in predictions:
-                film, jpegs = pages.of_prediction(prediction)
-                write_chunks(jpegs, folder)
-                render("film.html", folder / f"{prediction.video_id}.html", film=film, home=f"../{quote(out.name)}")
-                link = f"{quote(name)}/{prediction.video_id}.html"
-                films.append(summary_of(film, link, poster(film, jpegs, folder, quote(name))))
+            for film, pictures in map(page_of, predictions):
+                _write_page(film, pictures, folder, home=f"../{quote(out.name)}")
+                films.append(summary_of(film, quote(name)))
         render("videos.html", page, films=films)
+
+
+def _write_page(film: Page, pictures: Pictures, folder: Path, home: str) -> None:
+    pictures.write(folder)
+    render("film.html", folder / f"{film['video_id']}.html", film=film, home=home)

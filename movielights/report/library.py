@@ -1,6 +1,7 @@
 """What the library's page shows: statistics, scores, and what needs attention."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -8,42 +9,78 @@ from typing import Any
 from movielights.report.film import FilmPages
 from movielights.storage.models import model_in_use
 from movielights.storage.store import Store
-from movielights.tasks.learning.evaluation import evaluate
-from movielights.tasks.learning.training import predictions_left
+from movielights.storage.wording import counted
+from movielights.tasks.labelling.annotations import Rescan, rescan
+from movielights.tasks.learning.evaluation import Evaluation, evaluate
+from movielights.tasks.learning.training import NothingToTrainOnError, predictions_left, training_recipe
+from movielights.tasks.settings import settings_of
 from movielights.tasks.upkeep.statistics import table_one
 from movielights.tasks.upkeep.status import Status, read_status
 
-_POOR_MATCH = 1 / 3  # of a trailer's shots of footage
+_POOR_MATCH = 1 / 3  # of a trailer's shots of footage. Real trailers hold many that were cut, or rendered again.
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What is amiss, and any command that puts it right."""
+
+    text: str
+    command: str | None = None
 
 
 def library_page(store: Store, pages: FilmPages) -> dict[str, Any]:
-    status, evaluation = read_status(store), None
-    no_score: str | None
-    if not status.model_id:
-        no_score = "There is no model yet. Run movielights train."
-    elif predictions_left(store, model := model_in_use(store)):
-        no_score = "The model has not scored every film yet. Run movielights evaluate, and make this report again."
-    else:
-        evaluation = evaluate(store, model)
-        no_score = evaluation.no_score_because and f"There is no score: {evaluation.no_score_because}."
+    status, labels = read_status(store), rescan(store)
+    evaluation, no_score = _scores(store, status, labels, pages.commands)
     return {
         "name": Path(status.library or status.store).name,
         "now": datetime.now(UTC),
         "status": status,
+        "behind": _behind(status, labels, pages.commands.get("build")),
         "statistics": table_one(store),
         "evaluation": evaluation,
         "no_score": no_score,
-        "attention": _attention(store, status, pages),
+        "attention": _attention(store, status, labels, pages),
     }
 
 
-def _attention(store: Store, status: Status, pages: FilmPages) -> dict[str, dict[str, str]]:
+def _behind(status: Status, labels: Rescan, build: str | None) -> list[Notice]:
+    """The ways in which the store, and so the page, is behind the library."""
+    news = ["new or changed reviews"] * labels.has_news + [counted(len(status.waiting), "video")] * bool(status.waiting)
+    notices = [Notice(f"Still waiting, and not in these figures: {' and '.join(news)}.", build)] if news else []
+    if status.stopped_by:
+        notices.append(Notice(f"The last run has not finished: {status.stopped_by}", build))
+    return notices + ([Notice(labels.remark)] if labels.remark else [])
+
+
+def _scores(
+    store: Store, status: Status, labels: Rescan, commands: dict[str, str]
+) -> tuple[Evaluation | None, Notice | None]:
+    """The scores if they are up to date, and why there are none if there are none."""
+    if labels.has_news:
+        command = commands["evaluate" if status.model_id else "build"]
+        return None, Notice("People's labels have changed, so there is no score until they are taken in.", command)
+    if not status.model_id:
+        try:
+            training_recipe(store, settings_of(store))
+        except NothingToTrainOnError as error:
+            return None, Notice(f"There is no model yet. {error}")
+        return None, Notice("There is no model yet.", commands["train"])
+    if predictions_left(store, model := model_in_use(store)):
+        return None, Notice("The model has not scored every film yet.", commands["evaluate"])
+    evaluation = evaluate(store, model)
+    why = evaluation.no_score_because
+    way_on = "A blind review of a film that the model has not seen gives one."
+    return evaluation, Notice(f"There is no score: {why}. {way_on}") if why else None
+
+
+def _attention(store: Store, status: Status, labels: Rescan, pages: FilmPages) -> dict[str, dict[str, str]]:
     """Under each heading, a file or a title and what is wrong with it."""
     titles = {row["title"] for row in pages.movies.values()}
     trailers = {row["path"]: key for key, row in pages.videos.items() if row["kind"] == "trailer"}
     poor = {path: reason for path, key in trailers.items() if (reason := _why_poor(store, key))}
     groups = {
-        "Failed files": status.failed,
+        "Failed files": status.failed | {str(path): why for path, why in labels.set_aside.items()},
+        "Waiting": status.waiting,
         "Films without labels": {name: why for name, why in status.attention.items() if name in titles},
         "Trailers that match poorly": poor | {name: why for name, why in status.attention.items() if name in trailers},
         "One film present twice": _present_twice(pages),

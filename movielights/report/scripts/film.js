@@ -54,4 +54,8 @@ function facts(pairs) {
     .flatMap(([name, value]) => [make("dt", {}, name), make("dd", {}, text(value))]);
 }
 
+const isBrowserShortcut = (event) => event.ctrlKey || event.metaKey || event.altKey;
+
+const counted = (number, thing) => `${number} ${thing}${number === 1 ? "" : "s"}`;
+
 const verdictName = (label) => (label === null || label === undefined ? null : label >= 0.5 ? "highlight" : "no");

@@ -54,7 +54,7 @@ function makeLanes() {
       const shot = shotAt((tile + 0.5) * step);
       if (!images.has(shot)) {
         images.set(shot, make("img", { onload: view.redraw }));
-        Pictures.show(images.get(shot), film.video_id, shot);
+        Pictures.show(images.get(shot), shot);
       }
       const image = images.get(shot);
       if (!image.naturalWidth) continue;
@@ -72,11 +72,12 @@ function makeLanes() {
   const matches = film.trailers
     .flatMap((trailer) => trailer.matches.filter((match) => !match.rejected_because))
     .map((match) => ({ start: match.movie_start_s, end: match.movie_end_s }));
+  const disputed = new Set(film.reviews?.disputes.flatMap((dispute) => dispute.shots));
   const { scores, labels, people, quality } = film;
 
   return [
     { name: "", height: 18, draw: ruler, bare: true },
-    film.pictured.includes(film.video_id) && { name: "Picture", height: 45, draw: filmstrip },
+    film.is_pictured && { name: "Picture", height: 45, draw: filmstrip },
     moments.length && spans("Highlights", 16, "score", moments),
     scores && perShot("Predicted score", 60, (shot) => ["score", scores[shot], chosen[shot] ? 1 : 0.42]),
     spans("Scenes", 16, "muted", scenes.map((scene) => ({ ...scene, text: scene.number + 1 })), "text"),
@@ -84,6 +85,7 @@ function makeLanes() {
     film.trailers.length && spans("Trailer matches", 14, "trailer", matches),
     labels && perShot("Trailer labels", 14, (shot) => (labels[shot] ? ["label"] : null)),
     people && perShot("Annotations", 14, (shot) => (people[shot] === null ? null : [people[shot] ? "people" : "muted"])),
+    disputed.size && perShot("Disputed", 14, (shot) => (disputed.has(shot) ? ["doubt"] : null)),
     quality && perShot("Label quality", 24, (shot) =>
       quality[shot] === null ? null : [quality[shot] < 0.5 ? "doubt" : "muted", Math.max(quality[shot], 0.12)]),
     ...film.tags.map((tag) => perShot(`# ${tag.name}`, 14, (shot) => ["tag", 1, tag.scores[shot] ?? 0])),

@@ -1,4 +1,5 @@
-// Thumbnails. A chunk of them is read, from this page or from a script beside it, when one is first to be seen.
+// A `picture` is the number of one of the film's shots, the name of a still, or null for none.
+// It is read, from this page or from a file beside it, when it is first to be seen.
 const Pictures = (() => {
   const chunks = new Map();
   const waiting = new Map();
@@ -11,13 +12,22 @@ const Pictures = (() => {
     });
   }
 
-  async function show(image, video, shot) {
-    if (!film.pictured.includes(video)) return;
-    const name = `${video}/${Math.floor(shot / film.shots_per_chunk)}`;
+  async function address(picture) {
+    const inline = (jpeg) => `data:image/jpeg;base64,${jpeg}`;
+    if (typeof picture === "string") {
+      const name = `stills/${picture}`;
+      return byId(name) ? inline(await load(name)) : `${name}.jpg`;
+    }
+    const name = `${film.video_id}/${Math.floor(picture / film.shots_per_chunk)}`;
     if (!chunks.has(name)) chunks.set(name, load(name));
-    const asked = (image.dataset.shows = `${video}/${shot}`);
-    const jpeg = (await chunks.get(name))[shot % film.shots_per_chunk];
-    if (image.dataset.shows === asked) image.src = `data:image/jpeg;base64,${jpeg}`;
+    return inline((await chunks.get(name))[picture % film.shots_per_chunk]);
+  }
+
+  async function show(image, picture) {
+    image.dataset.shows = picture;
+    if (picture === null || !film.is_pictured) return image.removeAttribute("src");
+    const src = await address(picture);
+    if (image.dataset.shows === String(picture)) image.src = src;
   }
 
   const whenSeen = new WeakMap();
@@ -25,19 +35,20 @@ const Pictures = (() => {
     (entries) => {
       for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
         watcher.unobserve(target);
-        show(target, ...whenSeen.get(target));
+        show(target, whenSeen.get(target));
       }
     },
     { rootMargin: "200px" },
   );
 
-  /** A framed thumbnail, which is a button if it has something to do. */
-  function still(video, shot, caption, onclick) {
+  /** A framed picture, which is a button if it has something to do. */
+  function still(picture, caption, onclick) {
     const image = make("img", { alt: "" });
-    whenSeen.set(image, [video, shot]);
+    whenSeen.set(image, picture);
     watcher.observe(image);
     const label = caption ? [make("span", {}, caption)] : [];
-    return make(onclick ? "button" : "div", { className: "still", onclick }, image, ...label);
+    const className = picture === null ? "still missing" : "still";
+    return make(onclick ? "button" : "div", { className, onclick }, image, ...label);
   }
 
   return { show, still, arrive: (name, chunk) => waiting.get(name)(chunk) };

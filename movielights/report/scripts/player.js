@@ -1,4 +1,4 @@
-// Playing a stretch of the film or of a trailer from its own file. Where the browser cannot, a thumbnail stands in.
+// Playing a stretch of the film or of a trailer from its own file. Where the browser cannot, a picture stands in.
 const Player = (() => {
   const frame = byId("player");
   const [image, video, button, caption, close] = frame.children;
@@ -8,19 +8,19 @@ const Player = (() => {
   let origin = null; // the timestamp of the file's first picture, from which our times count
   let screenInSight = true;
 
-  /** `of` is the film or a trailer. Nothing is read from its file until it is played. */
-  function cue(of, shot, start, end = Infinity) {
+  /** `of` is the film or a trailer, and `picture` is shown until its file plays. Nothing is read before that. */
+  function cue(of, picture, start, end = Infinity) {
     video.pause();
-    cued = { of, shot, start, end, started: false };
-    Pictures.show(image, of.video_id, shot);
+    cued = { of, picture, start, end, started: false };
+    Pictures.show(image, picture);
     const trouble = whyNot(of);
     caption.textContent = trouble && `${clock(start)}. ${trouble}`;
     [video.hidden, button.hidden, caption.hidden] = [true, Boolean(trouble), !trouble];
   }
 
   function whyNot({ source }) {
-    if (!source) return "The video's file was out of reach when this page was made.";
-    return unplayable.has(source) ? "This browser cannot play the file, or it has moved. This is the shot's thumbnail." : "";
+    if (!source) return "The video's file was out of reach when this page was made. To play it, make the page again with the file in place.";
+    return unplayable.has(source) ? "This browser cannot play the file, or it has moved. Look at that time in a video player." : "";
   }
 
   function start() {
@@ -46,7 +46,7 @@ const Player = (() => {
 
   function giveUp() {
     unplayable.add(video.getAttribute("src"));
-    cue(cued.of, cued.shot, cued.start, cued.end);
+    cue(cued.of, cued.picture, cued.start, cued.end);
   }
 
   function follow() {
@@ -68,7 +68,7 @@ const Player = (() => {
   video.addEventListener("seeked", () => video.paused && follow());
   button.addEventListener("click", start);
   close.addEventListener("click", () => {
-    cue(cued.of, cued.shot, cued.start, cued.end);
+    cue(cued.of, cued.picture, cued.start, cued.end);
     float();
   });
   new IntersectionObserver(

@@ -72,7 +72,7 @@ function startTimeline() {
         ["Label quality", film.quality?.[shot]],
         ...film.tags.map((tag) => [`# ${tag.name}`, tag.scores[shot]]),
       ]);
-      tip.replaceChildren(Pictures.still(film.video_id, shot), make("dl", {}, ...rows));
+      tip.replaceChildren(Pictures.still(shot), make("dl", {}, ...rows));
     }
     tip.hidden = false;
     const left = event.clientX + (event.clientX + 16 + tip.offsetWidth < innerWidth ? 16 : -16 - tip.offsetWidth);
@@ -101,10 +101,14 @@ function startTimeline() {
   });
   canvas.addEventListener("lostpointercapture", () => (drag = null));
   canvas.addEventListener("pointerleave", () => (tip.hidden = true));
-  canvas.addEventListener("keydown", ({ key }) => {
-    const keys = { "+": () => zoom(2), "-": () => zoom(0.5), ArrowLeft: () => move(-0.2), ArrowRight: () => move(0.2) };
-    keys[key]?.();
-  });
+  const keys = { "+": [zoom, 2], "=": [zoom, 2], "-": [zoom, 0.5], ArrowLeft: [move, -0.2], ArrowRight: [move, 0.2] };
+  addEventListener("keydown", (event) => {
+    const [action, amount] = keys[event.key] ?? [];
+    if (!action || isBrowserShortcut(event) || !canvas.clientWidth) return;
+    event.preventDefault();
+    event.stopPropagation(); // or a video that has the focus would seek as well
+    action(amount);
+  }, { capture: true });
   byId("zoom-in").onclick = () => zoom(2);
   byId("zoom-out").onclick = () => zoom(0.5);
   byId("zoom-fit").onclick = () => look(0, duration);
