@@ -43,13 +43,15 @@ def library_page(store: Store, pages: FilmPages) -> dict[str, Any]:
     }
 
 
-def _behind(status: Status, labels: Rescan, build: str | None) -> list[Notice]:
+def _behind(status: Status, labels: Rescan, build: str | None) -> Notice | None:
     """The ways in which the store, and so the page, is behind the library."""
-    news = ["new or changed reviews"] * labels.has_news + [counted(len(status.waiting), "video")] * bool(status.waiting)
-    notices = [Notice(f"Still waiting, and not in these figures: {' and '.join(news)}.", build)] if news else []
-    if status.stopped_by:
-        notices.append(Notice(f"The last run has not finished: {status.stopped_by}", build))
-    return notices + ([Notice(labels.remark)] if labels.remark else [])
+    news = ["changes to reviews or roles"] if labels.has_news else []
+    news += [counted(len(status.waiting), "video")] if status.waiting else []
+    texts = [f"Still waiting, and not in these figures: {', and '.join(news)}."] if news else []
+    texts += [f"The last run has not finished ({status.stopped_by})."] if status.stopped_by else []
+    if labels.remark:  # the library cannot be read, so a build would not help yet
+        return Notice(" ".join([*texts, labels.remark]))
+    return Notice(" ".join(texts), build) if texts else None
 
 
 def _scores(
@@ -58,7 +60,7 @@ def _scores(
     """The scores if they are up to date, and why there are none if there are none."""
     if labels.has_news:
         command = commands["evaluate" if status.model_id else "build"]
-        return None, Notice("People's labels have changed, so there is no score until they are taken in.", command)
+        return None, Notice("There is no score until the changes to reviews or roles are taken in.", command)
     if not status.model_id:
         try:
             training_recipe(store, settings_of(store))

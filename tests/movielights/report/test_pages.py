@@ -145,7 +145,7 @@ def test_the_librarys_page_says_what_waits_and_its_advice_leads_on(site, page, c
     (site.library / "E").mkdir()
     shutil.copy(site.library / "A/trailers/trailer.mp4", site.library / "E/E.mp4")
     page.open(write_report(site.store, out))
-    assert "reviews and 1 video" in page.text("#behind")
+    assert "reviews or roles, and 1 video" in page.text("#behind")
     assert "E/E.mp4" in page.text("#attention") and "Nothing" not in page.text("#attention")
     assert not page.all(".meter")
 
