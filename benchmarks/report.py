@@ -69,11 +69,11 @@ def main() -> None:
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         store = Store(shutil.copytree(sys.argv[1], Path(folder, "store")))
         source = stored_movies(store)[0].video_id
-        for stills in ("read from the videos", "kept from the last report"):
+        for frames in ("read from the videos", "kept from the last report"):
             before_s = cpu_s()
             writing_s, index = timed(write_report, store, Path(folder, "report"))
-            count = len(list(index.parent.glob("films/stills/*")))
-            print(f"the report, with {count} stills {stills}: {writing_s:.2f} s, {cpu_s() - before_s:.2f} s of CPU")
+            count = len(list(index.parent.glob("films/stills/*ms.jpg")))
+            print(f"the report, with {count} frames {frames}: {writing_s:.2f} s, {cpu_s() - before_s:.2f} s of CPU")
         key = add_long_film(store, source)
         write_report(store, index.parent)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -16,7 +16,7 @@ def browser_page(request, tmp_path_factory):
 
 @pytest.fixture
 def page(browser_page):
-    """In each browser in turn. Fails its test on anything in the console, any dialog, or any use of the network."""
+    """In each browser in turn. Fails its test on anything in the console, or any use of the network."""
     browser_page.resize(*DESKTOP)
     browser_page.faults.clear()
     yield browser_page
