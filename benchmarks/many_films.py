@@ -22,11 +22,11 @@ from imageio_ffmpeg import get_ffmpeg_exe
 from movielights.demo.footage import HEIGHT, RATE, WIDTH, make_scene
 from movielights.storage.store import Store
 
-TRAILER_EVERY = 20
+TRAILER_EVERY = 20  # enough to run matching and labelling, without their taking most of the time
 
 
 def shots() -> Iterator[np.ndarray]:
-    """Successive shots are of one place, so each film has others that look like it."""
+    """One-second shots. Several in a row are of one place, so that each film has others that look like it."""
     for seed in count():
         yield from (clip.frames[:RATE] for clip in make_scene(np.random.default_rng(seed), on_fire=seed % 3 == 0))
 

@@ -8,8 +8,8 @@ _MOMENTS = 64  # which measures a share to within a few hundredths
 _FINE = (12, 20)  # frequencies. A cropped fingerprint holds few more.
 _NUDGES = (0.02, 0.01, 0.005)  # of the picture. Together they reach from one of `VIEWS` to the next.
 _MOTION_STEPS = 5  # long enough for a slow pan to show, and short enough to fit in a shot
-# Cosines. Copies mostly reach 0.9 in both, and unrelated footage stays under 0.5.
-_SAME_PICTURE, _SAME_MOTION = 0.75, 0.6
+# Cosines. Copies mostly reach 0.9 in both, and unrelated footage mostly stays under 0.4.
+_SAME_PICTURE, _SAME_MOTION = 0.7, 0.5
 _RECURS_AFTER_STEPS = 20  # Nearer moments of one slow shot may be found at one place by chance.
 _STILL = 2.0  # the change in a fine spectrum that comes of rounding the fingerprints' grey levels
 _STRAY = 0.1  # the share of still moments in which noise may pass for motion

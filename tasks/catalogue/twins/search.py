@@ -13,11 +13,11 @@ from movielights.tasks.catalogue.twins.signature import Signature
 from movielights.tasks.catalogue.twins.sketch import Sketch, read_sketch
 
 _OF_SHORTER = 2 / 3  # Even very short episodes share less.
-_OF_SHORTER_WITHOUT_TITLES = 0.4  # A heavy re-edit keeps more, and a sequel's flashbacks are less.
+_OF_SHORTER_WITHOUT_TITLES = 1 / 3  # A heavy re-edit keeps more, and a sequel's flashbacks are less.
 _OF_LONGER = 1 / 4  # A trailer or a title sequence that is filed as a film is less, and one disc of three is more.
 _LONGEST_TITLES_S = 600  # with the closing credits
-_OF_A_VERSION = 0.4  # of the shorter, which no twins fall below
-_ALWAYS_A_VERSION_S = 1.5 * _LONGEST_TITLES_S
+_OF_A_VERSION = 0.4  # of the shorter. Titles and credits are less.
+_ALWAYS_A_VERSION_S = 1.5 * _LONGEST_TITLES_S  # with room for the error of measuring a long film
 _TOO_SHORT_S = 2  # to say that two videos differ, as it may be nothing but a logo
 
 _SKETCH_RECALL = 0.6  # Hashes find at least this much of what a copy shares, and mostly nearly all.
@@ -37,10 +37,7 @@ def find_twins(store: Store, keys: Sequence[str], new: Set[str]) -> Iterator[tup
 
     signature = lru_cache(2)(lambda key: Signature.of(Footage(store, key)))
     for pair in sorted(candidates):
-        if any(
-            _is_one_film(shared_moments(video, other), video.visible_s, other.visible_s)
-            for video, other in _both_ways(*map(signature, pair))
-        ):
+        if any(_is_one_film(*each) for each in _compare(*map(signature, pair))):
             yield pair
 
 
@@ -50,13 +47,15 @@ def share_footage(store: Store, first: str, second: str) -> bool:
     shorter_s = min(video.visible_s for video in videos)
     needed_s = min(_OF_A_VERSION * shorter_s, _ALWAYS_A_VERSION_S)
     return shorter_s < _TOO_SHORT_S or any(
-        shared_moments(video, other).mean() * video.visible_s >= needed_s for video, other in _both_ways(*videos)
+        shared.mean() * length_s >= needed_s or _is_one_film(shared, length_s, other_s)
+        for shared, length_s, other_s in _compare(*videos)
     )
 
 
-def _both_ways(first: Signature, second: Signature) -> list[tuple[Signature, Signature]]:
-    """Either may be the one that is cropped."""
-    return [(first, second), (second, first)]
+def _compare(first: Signature, second: Signature) -> Iterator[tuple[np.ndarray, float, float]]:
+    """A video's shared moments, its length and the other's. Each has a turn, since either may be the cropped one."""
+    for video, other in (first, second), (second, first):
+        yield shared_moments(video, other), video.visible_s, other.visible_s
 
 
 def _candidates(videos: Mapping[str, Sketch], others: Mapping[str, Sketch]) -> Iterator[tuple[str, str]]:

@@ -10,8 +10,8 @@ from movielights.storage.footage import Box, Footage
 
 _STEP_S = 0.1  # about the gap between a film's fingerprints
 COARSE = (8, 8)  # frequencies: so few that a view may be a little out
-# Two encodes have fingerprints of different frames. Their means over a fifth of a second differ much less.
-_BLUR_S = np.array([-0.07, 0, 0.07])
+# Two encodes have fingerprints of different frames. Their means over a third of a second differ much less.
+_BLUR_S = np.linspace(-0.16, 0.16, 5)
 _LEAST_CONTRAST = 3.0  # of 255. Blank frames are the same in every film, so they are no evidence.
 _BATCH = 1024  # pictures that are held as floats at once
 

@@ -18,7 +18,7 @@ SCHEMA = pa.schema(
 )
 
 _HASH_BYTES = 16
-_HALVES = np.arange(2, 12).reshape(2, 5)  # steps after a change, once its blur is over. Each half gives 64 bits.
+_HALVES = np.arange(1, 11).reshape(2, 5)  # steps after a change. Each half of that second gives 64 bits.
 _PROBES, _LEAST_STEPS_PER_PROBE = 32, 10  # so that a quarter of a film still has eight
 # So many more that a probe's change is the sharpest in its stretch of any copy, even one that is four times as long.
 _LANDMARKS, _LEAST_STEPS_PER_LANDMARK = 512, 3
@@ -38,8 +38,8 @@ class Sketch:
     @classmethod
     def of(cls, video: Signature) -> Sketch:
         spectra = video.all_spectra(COARSE)
-        # Over two steps, since the signature blurs a cut.
-        changes = np.linalg.norm(spectra - np.roll(spectra, 2, axis=0), axis=1)
+        # Over three steps, since the signature blurs a cut.
+        changes = np.linalg.norm(spectra - np.roll(spectra, 3, axis=0), axis=1)
 
         def hashes(most: int, least_steps: int, views: np.ndarray) -> np.ndarray:
             """Of the sharpest change in each of some equal stretches."""

@@ -50,7 +50,7 @@ def store(tmp_path_factory):
     made = edits(film, added) | {name: ([film], filters) for name, filters in COPIES.items()}
     others = {
         "film": [film],
-        "sequel": [film[: 3 * RATE], story[: 5 * RATE], film[-2 * RATE :], story[5 * RATE :]],
+        "sequel": [film[: 3 * RATE], story[: 5 * RATE], film[-RATE:], story[5 * RATE :]],
         "titles": [film[: 3 * RATE]],
         "blank": [np.zeros_like(film[: 3 * RATE])],
         "one frame": [added[-1:]],
@@ -97,9 +97,7 @@ def test_re_edits_of_live_action_are_joined(test_data, tmp_path):
     frames = real_frames(test_data / "films/Tears of Steel (2012)/Tears of Steel (2012).webm", 20, 35)
     film, other = frames[: 25 * RATE], frames[25 * RATE :]
     videos = {"film": ([film],), "other": ([other],), "re-edit": edits(film, other)["all that, and a 4:3 crop"]}
-    twins = all_twins(stored(tmp_path, videos))
-    assert ("film", "re-edit") in twins
-    assert ("film", "other") not in twins
+    assert all_twins(stored(tmp_path, videos)) - {("other", "re-edit")} == {("film", "re-edit")}
 
 
 def test_one_studio_is_not_one_film(tmp_path):
