@@ -31,6 +31,13 @@ def shots() -> Iterator[np.ndarray]:
         yield from (clip.frames[:RATE] for clip in make_scene(np.random.default_rng(seed), on_fire=seed % 3 == 0))
 
 
+def film_shots() -> Iterator[list[np.ndarray]]:
+    """The shots of each film in turn."""
+    mirrored = (frames[:, :, ::-1] for frames in shots())
+    for number, shot in enumerate(shots()):
+        yield [shot] if number % TRAILER_EVERY else [shot, next(mirrored)]
+
+
 def make_library(library: Path, films: int) -> None:
     """One ffmpeg run encodes all the videos as one, and cuts that into files."""
     videos: dict[Path, int] = {}
@@ -44,11 +51,11 @@ def make_library(library: Path, films: int) -> None:
         f"-shortest -pix_fmt yuv420p -preset ultrafast -g {RATE} -c:a pcm_s16le -f segment -reset_timestamps 1 "
         f"-segment_frames {','.join(map(str, ends))}"
     )
-    source, others = shots(), (frames[:, :, ::-1] for frames in shots())
+    source = film_shots()
     with subprocess.Popen([get_ffmpeg_exe(), *options.split(), library / "%d.mkv"], stdin=subprocess.PIPE) as encoder:
-        for path, seconds in videos.items():
+        for path in videos:
             if path.stem == "film":
-                film = [next(source), *(next(others) for _ in range(seconds - 1))]
+                film = next(source)
             encoder.stdin.write(np.concatenate(film if path.stem == "film" else film[::-1]).tobytes())
     for number, path in enumerate(videos):
         (library / f"{number}.mkv").rename(path)

@@ -39,7 +39,6 @@ COPIES = {
     "square crop": "crop=ih:ih",
     "2.39:1 crop": "crop=iw:108",
     "zoomed by a tenth": "crop=iw*0.9:ih*0.9",
-    "mirrored": "hflip",
     "a channel's logo": "drawbox=216:8:28:14:white@0.7:fill",
 }
 

@@ -7,7 +7,8 @@ Videos that are already in WORK_DIR are not made again. Times are processor seco
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Set
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator, Set
 from itertools import batched, combinations, groupby, islice
 from pathlib import Path
 from unittest.mock import patch
@@ -16,7 +17,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.harness import footage
-from benchmarks.many_films import shots
+from benchmarks.many_films import film_shots, shots
 from benchmarks.twin_videos import (
     COPIES,
     FINGERPRINT_RATE,
@@ -39,7 +40,7 @@ FILMS, EPISODES = 2000, 300
 
 
 def sources() -> dict[str, Callable[[], tuple[np.ndarray, np.ndarray]]]:
-    """A film, and other footage of its kind. The thresholds were chosen on the first two."""
+    """A film, and other footage of its kind. The thresholds were chosen on the first two, and on a part of Steel."""
     real = footage()
 
     def parts(name: str, start_s: float, duration_s: float, picture: str = "null") -> tuple[np.ndarray, np.ndarray]:
@@ -90,12 +91,19 @@ def measure_edits(store: Store) -> None:
     print(f"False twins: {false}")
 
 
-def store_each(store: Store, videos: Iterable[np.ndarray], frames_each: int) -> None:
-    """Equally long videos, which go through ffmpeg together."""
+def store_each(store: Store, videos: Iterable[list[np.ndarray]]) -> None:
+    """Store videos from their pieces. They go through ffmpeg as one, and are cut apart afterwards."""
+    ends = [0]
+
+    def pieces() -> Iterator[np.ndarray]:
+        for video in videos:
+            ends.append(ends[-1] + sum(map(len, video)))
+            yield from video
+
     if not store.keys("fingerprints"):
         by_video: dict[int, list[Frame]] = {}
-        for frame in encoded(videos):
-            by_video.setdefault(round(frame.time_s * RATE) // frames_each, []).append(frame)
+        for frame in encoded(pieces()):
+            by_video.setdefault(bisect(ends, round(frame.time_s * RATE)), []).append(frame)
         for number, frames in by_video.items():
             store_frames(store, str(number), frames)
 
@@ -104,15 +112,15 @@ def measure_episodes(store: Store) -> None:
     """Real titles and credits, which are 30% of each episode, around seven synthetic shots."""
     titles, credits = (real_frames(footage()["bunny"], *span) for span in ((26, 2), (500, 1)))
     stories = islice(batched(shots(), 7, strict=True), EPISODES)
-    store_each(store, (np.concatenate([titles, *story, credits]) for story in stories), 10 * RATE)
+    store_each(store, ([titles, *story, credits] for story in stories))
     twins_of(store)
     pairs = list(combinations(store.keys("sketches")[:10], 2))
     print(f"As named versions: {sum(search.share_footage(store, *pair) for pair in pairs)} of {len(pairs)} pairs")
 
 
 def measure_short(store: Store) -> None:
-    """The films of `benchmarks.many_films`, each of one shot."""
-    store_each(store, islice(shots(), FILMS), RATE)
+    """The films of `benchmarks.many_films`."""
+    store_each(store, islice(film_shots(), FILMS))
     twins_of(store)
 
 

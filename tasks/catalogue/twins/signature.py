@@ -30,7 +30,6 @@ VIEWS = np.array(
         # Pan and scan: 4:3 out of 16:9, and out of 2.39:1.
         *((left, 0, left + 0.75, 1) for left in np.linspace(0, 0.25, 6)),
         *((left, 0, left + 0.56, 1) for left in np.linspace(0, 0.44, 12)),
-        (1, 0, 0, 1),  # mirrored
     ]
 )
 
@@ -99,7 +98,7 @@ def _cosines(count: int, pixels: int, ends: np.ndarray) -> np.ndarray:
     edges = np.array([-np.inf, *np.arange(1, pixels) / pixels, np.inf])
     start, end = ends[..., :1, None], ends[..., 1:, None]
     along = np.clip((edges - start) / (end - start), 0, 1)
-    return (np.diff(along * np.sinc(np.arange(count)[:, None] * along)) * np.sign(end - start)).astype(np.float32)
+    return np.diff(along * np.sinc(np.arange(count)[:, None] * along)).astype(np.float32)
 
 
 def _in_batches(items: np.ndarray) -> list[np.ndarray]:

@@ -1,4 +1,4 @@
-"""At most 27 kB for each video, from which its possible twins are found without reading any fingerprints.
+"""At most 26 kB for each video, from which its possible twins are found without reading any fingerprints.
 
 A sketch holds perceptual hashes of the second after the video's sharpest changes, which are mostly cuts. Every copy
 has its changes at the same places in the footage, so a few hashes stand for the whole.
