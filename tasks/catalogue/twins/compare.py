@@ -11,6 +11,7 @@ _MOTION_STEPS = 5  # long enough for a slow pan to show, and short enough to fit
 # Cosines. Copies mostly reach 0.9 in both, and unrelated footage mostly stays under 0.4.
 _SAME_PICTURE, _SAME_MOTION = 0.7, 0.5
 _RECURS_AFTER_STEPS = 20  # Nearer moments of one slow shot may be found at one place by chance.
+_AS_GOOD = 0.05  # Two showings of one shot fit alike to within this, though their frames are out of step.
 _STILL = 2.0  # the change in a fine spectrum that comes of rounding the fingerprints' grey levels
 _STRAY = 0.1  # the share of still moments in which noise may pass for motion
 
@@ -24,17 +25,17 @@ def shared_moments(video: Signature, other: Signature) -> np.ndarray:
     moments = _moments(video, gap)
     views = _find_views(video, moments, other, gap)
     ours, theirs = video.spectra(moments, _FINE, views[:, None]), other.all_spectra(_FINE)
-    places = _nearest(_unit(ours), _unit(theirs), gap)
+    fits = _fits(_unit(ours), _unit(theirs), gap)
+    places = fits.argmax(axis=1)
     spectra = np.stack([ours, theirs[places[:, None] + [0, gap]]])  # (videos, moments, 2, frequencies)
 
-    pictures = _unit(spectra)
-    alike = np.vecdot(*pictures).mean(axis=1) > _SAME_PICTURE
-    motions = pictures[:, :, 1] - pictures[:, :, 0]
+    alike = fits.max(axis=1) > _SAME_PICTURE
+    motions = _unit(spectra[:, :, 1]) - _unit(spectra[:, :, 0])
     moving = alike & (np.linalg.norm(spectra[:, :, 1] - spectra[:, :, 0], axis=-1).min(axis=0) > _STILL)
     confirmed = moving & (np.vecdot(*_unit(motions)) > _SAME_MOTION)
     # A studio looks the same in every episode. So still pictures count only if those that move mostly move alike.
     still = alike & ~moving & ((moving & ~confirmed).sum() <= max(confirmed.sum(), _STRAY * alike.sum()))
-    return still | confirmed & ~_repeats(moments[:, 0], np.where(confirmed, places, np.nan))
+    return still | confirmed & ~_surplus(moments[:, 0], np.where(confirmed, places, np.nan), fits)
 
 
 def _moments(video: Signature, gap: int) -> np.ndarray:
@@ -62,15 +63,18 @@ def _find_views(video: Signature, moments: np.ndarray, other: Signature, gap: in
     return views
 
 
-def _nearest(moments: np.ndarray, spectra: np.ndarray, gap: int) -> np.ndarray:
-    """The step at which each moment's pair of spectra fits best."""
-    return (moments[:, 0] @ spectra[: len(spectra) - gap].T + moments[:, 1] @ spectra[gap:].T).argmax(axis=1)
+def _fits(moments: np.ndarray, spectra: np.ndarray, gap: int) -> np.ndarray:
+    """(moments, steps): the mean cosine of each moment's two pictures with those from each step."""
+    return (moments[:, 0] @ spectra[: len(spectra) - gap].T + moments[:, 1] @ spectra[gap:].T) / 2
 
 
-def _repeats(steps: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Whether each moment was found at the same place as a much earlier one: a shot that recurs counts once."""
-    spacing = np.ptp(steps) / len(steps)
-    return ((steps[:, None] - steps > _RECURS_AFTER_STEPS) & (abs(places[:, None] - places) < spacing / 2)).any(axis=1)
+def _surplus(steps: np.ndarray, places: np.ndarray, fits: np.ndarray) -> np.ndarray:
+    """The moments that repeat a shot more often than the other video does. A place of NaN was not found."""
+    spacing = 1 + np.ptp(steps) // len(steps)
+    earlier = (steps[:, None] - steps > _RECURS_AFTER_STEPS) & (abs(places[:, None] - places) < spacing / 2)
+    stretches = np.maximum.reduceat(fits, np.arange(0, fits.shape[1], spacing), axis=1)
+    showings = (stretches > fits.max(axis=1, keepdims=True) - _AS_GOOD).sum(axis=1)
+    return earlier.sum(axis=1) >= showings
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
