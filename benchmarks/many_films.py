@@ -22,13 +22,20 @@ from imageio_ffmpeg import get_ffmpeg_exe
 from movielights.demo.footage import HEIGHT, RATE, WIDTH, make_scene
 from movielights.storage.store import Store
 
-TRAILER_EVERY = 20
+TRAILER_EVERY = 20  # enough to run matching and labelling, without their taking most of the time
 
 
 def shots() -> Iterator[np.ndarray]:
-    """Successive shots are of one place, so each film has others that look like it."""
+    """One-second shots. Several in a row are of one place, so that each film has others that look like it."""
     for seed in count():
         yield from (clip.frames[:RATE] for clip in make_scene(np.random.default_rng(seed), on_fire=seed % 3 == 0))
+
+
+def film_shots() -> Iterator[list[np.ndarray]]:
+    """The shots of each film in turn."""
+    mirrored = (frames[:, :, ::-1] for frames in shots())
+    for number, shot in enumerate(shots()):
+        yield [shot] if number % TRAILER_EVERY else [shot, next(mirrored)]
 
 
 def make_library(library: Path, films: int) -> None:
@@ -44,11 +51,11 @@ def make_library(library: Path, films: int) -> None:
         f"-shortest -pix_fmt yuv420p -preset ultrafast -g {RATE} -c:a pcm_s16le -f segment -reset_timestamps 1 "
         f"-segment_frames {','.join(map(str, ends))}"
     )
-    source, others = shots(), (frames[:, :, ::-1] for frames in shots())
+    source = film_shots()
     with subprocess.Popen([get_ffmpeg_exe(), *options.split(), library / "%d.mkv"], stdin=subprocess.PIPE) as encoder:
-        for path, seconds in videos.items():
+        for path in videos:
             if path.stem == "film":
-                film = [next(source), *(next(others) for _ in range(seconds - 1))]
+                film = next(source)
             encoder.stdin.write(np.concatenate(film if path.stem == "film" else film[::-1]).tobytes())
     for number, path in enumerate(videos):
         (library / f"{number}.mkv").rename(path)

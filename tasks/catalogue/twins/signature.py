@@ -10,8 +10,8 @@ from movielights.storage.footage import Box, Footage
 
 _STEP_S = 0.1  # about the gap between a film's fingerprints
 COARSE = (8, 8)  # frequencies: so few that a view may be a little out
-# Two encodes have fingerprints of different frames. Their means over a fifth of a second differ much less.
-_BLUR_S = np.array([-0.07, 0, 0.07])
+# Two encodes have fingerprints of different frames. Their means over a third of a second differ much less.
+_BLUR_S = np.linspace(-0.16, 0.16, 5)
 _LEAST_CONTRAST = 3.0  # of 255. Blank frames are the same in every film, so they are no evidence.
 _BATCH = 1024  # pictures that are held as floats at once
 
@@ -30,7 +30,6 @@ VIEWS = np.array(
         # Pan and scan: 4:3 out of 16:9, and out of 2.39:1.
         *((left, 0, left + 0.75, 1) for left in np.linspace(0, 0.25, 6)),
         *((left, 0, left + 0.56, 1) for left in np.linspace(0, 0.44, 12)),
-        (1, 0, 0, 1),  # mirrored
     ]
 )
 
@@ -99,7 +98,7 @@ def _cosines(count: int, pixels: int, ends: np.ndarray) -> np.ndarray:
     edges = np.array([-np.inf, *np.arange(1, pixels) / pixels, np.inf])
     start, end = ends[..., :1, None], ends[..., 1:, None]
     along = np.clip((edges - start) / (end - start), 0, 1)
-    return (np.diff(along * np.sinc(np.arange(count)[:, None] * along)) * np.sign(end - start)).astype(np.float32)
+    return np.diff(along * np.sinc(np.arange(count)[:, None] * along)).astype(np.float32)
 
 
 def _in_batches(items: np.ndarray) -> list[np.ndarray]:
