@@ -2,14 +2,12 @@
 
 import os
 
+HEARTBEAT_S = 30  # the shortest that Prefect allows, so that a dead run is soon noticed
+
 _DEFAULTS = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
-    "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": "30",
-    # Prefect would let any web page that is open in a browser drive a server on this machine.
-    "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "http://127.0.0.1:4200",
-    "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
-    "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
+    "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": str(HEARTBEAT_S),
 }
 for _name, _value in _DEFAULTS.items():
     os.environ.setdefault(_name, _value)

@@ -16,6 +16,7 @@ from prefect.artifacts import (
 )
 
 from movielights.flows import charts
+from movielights.flows.server import blaming_server
 from movielights.storage.journal import read_journal
 from movielights.storage.models import StoredModel
 from movielights.storage.store import Store
@@ -23,8 +24,10 @@ from movielights.tasks.learning.evaluation import Evaluation
 from movielights.tasks.learning.tags.results import TagEvaluation
 from movielights.tasks.progress import progress_bar
 from movielights.tasks.upkeep.statistics import table_one
+from movielights.tasks.upkeep.summary import against
 
 _MOST_ROWS = 500  # an artifact is one row of Prefect's database
+_LONGEST_NAME = 40  # in characters, which leaves most of the width of a table to the next column
 _UPDATE_EVERY_S = 2.0  # each update is a request to the server
 
 
@@ -42,7 +45,8 @@ def progress(heading: str, total: float) -> Iterator[Callable[[float], None]]:
             if is_due := time.monotonic() - shown_at > _UPDATE_EVERY_S:
                 shown_at = time.monotonic()
         if is_due:
-            update_progress_artifact(artifact, round(min(100, 100 * done / total), 1))
+            with blaming_server():  # this runs inside a video's job
+                update_progress_artifact(artifact, round(min(100, 100 * done / total), 1))
 
     with progress_bar(total) as advance_bar:
         yield advance
@@ -76,13 +80,20 @@ def publish_data_set(store: Store, changes: Mapping[str, str]) -> None:
     _table("matches", "Trailers, the least matched first", matches)
     _table("rejections", "Trailer shots that give no label", rejections)
     _table("label-changes", "Labels that changed", [{"film": title, "change": how} for title, how in changes.items()])
-    failed = read_journal(store).failed
-    _table("failures", "Files that could not be used", [{"file": path, "cause": why} for path, why in failed.items()])
 
     labelled = [row for key, row in videos.items() if row["in_library"] and store.has("labels", key)]
     labelled.sort(key=lambda row: (row["title"] not in changes, row["title"], row["path"]))
     if picture := charts.label_timelines(store, labelled):
         create_image_artifact(picture, "label-timelines", "Trailer labels along each film, the changed ones first")
+
+
+def publish_failures(store: Store) -> None:
+    """The whole path comes last, as a long one pushes what follows it out of sight."""
+    rows = [
+        {"file": _shortened(Path(path).name), "cause": cause, "path": path}
+        for path, cause in read_journal(store).failed.items()
+    ]
+    _table("failures", "Files that could not be used", rows)
 
 
 def publish_learning_curves(model: StoredModel) -> None:
@@ -91,10 +102,9 @@ def publish_learning_curves(model: StoredModel) -> None:
 
 
 def publish_scores(evaluation: Evaluation) -> None:
-    marked = " (synthetic)" * evaluation.synthetic
     for name, score in (("people", evaluation.people), ("trailers", evaluation.trailers)):
         if score:
-            description = f"Model {evaluation.model_id} on held-out films, against labels from {name}{marked}"
+            description = f"Model {evaluation.model_id}: mAP {score.map:.1f} against {against(evaluation, score)}"
             create_image_artifact(charts.scores(score), f"scores-{name}", description)
 
 
@@ -107,6 +117,11 @@ def publish_tag_scores(evaluation: TagEvaluation) -> None:
 
 
 def _table(key: str, description: str, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        description += f" ({_MOST_ROWS} of {len(rows)})" * (len(rows) > _MOST_ROWS)
-        create_table_artifact(rows[:_MOST_ROWS], key, description)
+    """An empty table is published too, or an older one would stay the newest."""
+    description += f" ({_MOST_ROWS} of {len(rows)})" * (len(rows) > _MOST_ROWS) if rows else ": none"
+    create_table_artifact(rows[:_MOST_ROWS], key, description)
+
+
+def _shortened(name: str) -> str:
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"

@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from prefect import flow
-
+from movielights.flows.declare import flow
 from movielights.flows.runner import say
 from movielights.flows.update import finish, journalled, train_and_evaluate, update
 from movielights.storage.store import Store
 from movielights.tasks.plan.steps import writing
 from movielights.tasks.plan.update import BuildReport
 from movielights.tasks.project import open_project
+from movielights.tasks.upkeep.summary import build_headline
 
 
-@flow(name="build-movielights", persist_result=False)
+@flow("build-movielights", build_headline)
 def build_movielights(
     library: Path,
     store: Path,

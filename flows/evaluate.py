@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from prefect import flow
-
 from movielights.flows import artifacts
-from movielights.flows.runner import PREFECT, say
+from movielights.flows.declare import flow
+from movielights.flows.runner import PREFECT, log, say
 from movielights.storage.models import model_in_use
 from movielights.storage.store import Store
 from movielights.tasks.labelling.annotations import Rescan, take_in_annotations
@@ -13,9 +12,10 @@ from movielights.tasks.learning.evaluation import Evaluation, evaluate
 from movielights.tasks.learning.training import store_scores
 from movielights.tasks.plan.steps import writing
 from movielights.tasks.settings import settings_of
+from movielights.tasks.upkeep.summary import evaluation_headline, evaluation_lines, reason_lines
 
 
-@flow(name="evaluate-clc", persist_result=False)
+@flow("evaluate-clc", evaluation_headline)
 def evaluate_clc(store: Path, device: str | None = None, rescan: bool = True) -> Evaluation:
     """Score the model in use on the test films that it has not seen.
 
@@ -33,5 +33,8 @@ def evaluate_clc(store: Path, device: str | None = None, rescan: bool = True) ->
         store_scores(model, settings_of(opened, device=device).device, PREFECT)
         evaluation = evaluate(opened, model, found.set_aside)
         model.write("evaluation", evaluation.model_dump(mode="json"))
+    if found.has_news:
+        artifacts.publish_failures(opened)
     artifacts.publish_scores(evaluation)
+    log([*evaluation_lines(evaluation, per_film=True), *reason_lines("Not used", evaluation.set_aside)])
     return evaluation

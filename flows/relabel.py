@@ -1,23 +1,27 @@
 """The flow `relabel-movielights`: taking in new trailers, as a service does on a schedule."""
 
+from collections.abc import Container
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from prefect import flow
 from prefect.runtime import flow_run
 
+from movielights.flows.declare import flow
 from movielights.flows.runner import say
 from movielights.flows.update import finish, journalled, train_and_evaluate, update
+from movielights.storage.errors import BadFileError, may_pass
 from movielights.storage.journal import read_journal
 from movielights.storage.store import Store
+from movielights.storage.video_id import video_id
 from movielights.tasks.plan.steps import writing
 from movielights.tasks.plan.update import BuildReport
 from movielights.tasks.project import library_of, open_project
+from movielights.tasks.upkeep.summary import build_headline
 
 
-@flow(name="relabel-movielights", persist_result=False)
+@flow("relabel-movielights", build_headline)
 def relabel_movielights(
     store: Path,
     library: Path | None = None,
@@ -57,8 +61,21 @@ def relabel_movielights(
         else:
             say("No label changed.")
         # One bad file must not fail every run of the schedule. `status` goes on listing it.
-        report.failed = {path: cause for path, cause in report.failed.items() if reported.get(str(path)) != cause}
+        refused = read_journal(opened).refused
+        report.failed = {
+            path: cause
+            for path, cause in report.failed.items()
+            if reported.get(str(path)) != cause or not _is_bad(path, refused)
+        }
         return finish(opened, report)
+
+
+def _is_bad(path: Path, refused: Container[str]) -> bool:
+    """Whether a file that failed is itself at fault, and not the memory, the disk or MovieLights."""
+    try:
+        return video_id(path) in refused or path.suffix.lower() == ".csv"
+    except BadFileError as error:  # it is empty, say, and so has no id to be refused by
+        return not may_pass(error)
 
 
 def _take_turn(store: Store, stack: ExitStack) -> bool:

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from prefect import flow
-
 from movielights.clc_model.tagging.config import Attention, Method, Pooling
 from movielights.flows import artifacts
-from movielights.flows.runner import PREFECT, say
+from movielights.flows.declare import flow
+from movielights.flows.runner import PREFECT, log, say
 from movielights.storage.errors import MovieLightsError
 from movielights.storage.models import TAGS, model_in_use
 from movielights.storage.store import Store
@@ -20,6 +19,7 @@ from movielights.tasks.learning.training import TrainReport, learn, store_scores
 from movielights.tasks.plan.steps import writing
 from movielights.tasks.project import project_of
 from movielights.tasks.settings import settings_of
+from movielights.tasks.upkeep.summary import tag_evaluation_lines, tag_headline, tag_model_lines
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,11 @@ class TaggingFailedError(MovieLightsError):
         self.report = report
 
 
-@flow(name="tag-segments", persist_result=False)
+def _headline(report: TagReport | None) -> str:
+    return f"{report.training} {tag_headline(report.evaluation)}" if report else "Every film is tagged."
+
+
+@flow("tag-segments", _headline)
 def tag_segments(
     store: Path,
     train: bool = True,
@@ -71,7 +75,8 @@ def tag_segments(
             return None
         options = {"tag_pooling": pooling or None, "tag_segments": segments, "tag_attention": attention, "seed": seed}
         project = project_of(opened, **options, tag_method=method, tag_alpha=alpha, tag_epochs=epochs, device=device)
-        take_in_annotations(opened)
+        if take_in_annotations(opened).has_news:
+            artifacts.publish_failures(opened)
         library, settings = read_tagged(project), project.settings
         if library.failed and opened.manifest().tag_model_id:
             causes = "".join(f"\n  {path}: {cause}" for path, cause in library.failed.items())
@@ -84,6 +89,7 @@ def tag_segments(
         model.write("evaluation", evaluation.model_dump(mode="json"))
     artifacts.publish_tag_scores(evaluation)
     report = TagReport(training, unlearnable_tags(library, settings), evaluation)
+    log([*tag_model_lines(training.model), *tag_evaluation_lines(evaluation, report.unlearnable)])
     if library.failed:
         raise TaggingFailedError(report)
     return report

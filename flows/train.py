@@ -4,10 +4,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from prefect import flow
-
 from movielights.flows import artifacts
 from movielights.flows.cluster import connect
+from movielights.flows.declare import flow
 from movielights.flows.runner import PREFECT, say
 from movielights.storage.models import HIGHLIGHTS
 from movielights.storage.store import Recipe, Store
@@ -17,9 +16,10 @@ from movielights.tasks.learning.training import TrainReport, learn
 from movielights.tasks.plan.steps import writing
 from movielights.tasks.progress import OnProgress
 from movielights.tasks.settings import Settings, settings_of
+from movielights.tasks.upkeep.summary import training_headline, training_score, training_settings
 
 
-@flow(name="train-clc", persist_result=False)
+@flow("train-clc", training_headline)
 def train_clc(
     store: Path,
     preset: Literal["default", "paper"] | None = None,
@@ -39,10 +39,15 @@ def train_clc(
     opened = Store.open(store)
     settings = settings_of(opened, preset=preset, epochs=epochs, seed=seed, device=device)
     with writing(opened, say):
-        for path, cause in take_in_annotations(opened).set_aside.items():
+        found = take_in_annotations(opened)
+        for path, cause in found.set_aside.items():
             say(f"Not used: {path}: {cause}")
+        if found.has_news:
+            artifacts.publish_failures(opened)
         recipe = training_recipe(opened, settings)
+        say(training_settings(recipe, settings.preset))
         report = learn(opened, HIGHLIGHTS, recipe, partial(_train, opened, recipe, settings), settings.device, PREFECT)
+    say(training_score(report.model))
     if report.trained:
         artifacts.publish_learning_curves(report.model)
     return report

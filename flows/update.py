@@ -8,8 +8,10 @@ from prefect.runtime import flow_run
 
 from movielights.flows import artifacts
 from movielights.flows.cluster import cluster_decoder
+from movielights.flows.declare import EXPLAINED
 from movielights.flows.evaluate import evaluate_clc
-from movielights.flows.runner import PREFECT, say
+from movielights.flows.runner import PREFECT, log, say
+from movielights.flows.server import blaming_server
 from movielights.flows.train import train_clc
 from movielights.storage.errors import MovieLightsError
 from movielights.storage.journal import Run, note
@@ -25,6 +27,8 @@ from movielights.tasks.plan.run import local_decoder
 from movielights.tasks.plan.steps import STEPS, writing
 from movielights.tasks.plan.update import BuildReport, update_store
 from movielights.tasks.project import Project
+from movielights.tasks.upkeep.status import read_status
+from movielights.tasks.upkeep.summary import build_lines, show
 
 
 class BuildFailedError(MovieLightsError):
@@ -37,10 +41,11 @@ class BuildFailedError(MovieLightsError):
 
 @contextmanager
 def journalled(store: Store) -> Iterator[None]:
-    """Keep for `status` the error that ends a run. The store's lock may be another run's, and its disk may be full."""
+    """Record the error that ends a run, for `status`, unless another run holds the store or its disk is full."""
     try:
-        yield
-    except (MovieLightsError, OSError) as error:
+        with blaming_server():
+            yield
+    except EXPLAINED as error:
         if store.exists() and not isinstance(error, BuildFailedError):
             with suppress(OSError), writing(store, on_wait=None):
                 note(store, stopped_by=f"{flow_run.flow_name}, at {_now()}: {error}")
@@ -73,10 +78,13 @@ def train_and_evaluate(project: Project, report: BuildReport, device: str | None
 
 
 def finish(store: Store, report: BuildReport) -> BuildReport:
-    """Until this point a run's changes count as new, so the next run trains on them if this one is killed."""
+    """Record the run and sum it up. Only now do its label changes count as trained on, in case it is killed."""
     good = {} if report.failed else {"last_good_run": Run(flow=flow_run.flow_name or "", finished=_now())}
     with writing(store, say):
         note(store, labels=report.labels, stopped_by=None, **good)
+    artifacts.publish_failures(store)
+    log(lines := list(build_lines(report, read_status(store))))
+    show(lines)
     if report.failed:
         raise BuildFailedError(report)
     return report

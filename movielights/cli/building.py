@@ -9,19 +9,16 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 
 from movielights.cli.options import DEFAULT_STORE, AudioEncoder, Device, Library, Overlay, Readers, StorePath
-lazy from movielights.cli.show import show_build, show_plan
+lazy from movielights.cli.show import show_plan
 lazy from movielights.flows.build import build_movielights
 lazy from movielights.flows.relabel import relabel_movielights
 lazy from movielights.flows.serve import serve as serve_flows
-lazy from movielights.flows.server import check_server
 lazy from movielights.flows.update import BuildFailedError
 lazy from movielights.storage.store import Store
 lazy from movielights.tasks.catalogue.scan import take_catalogue
 lazy from movielights.tasks.plan.plan import Plan
 lazy from movielights.tasks.plan.steps import STEPS
-lazy from movielights.tasks.plan.update import BuildReport
 lazy from movielights.tasks.project import library_of, open_project
-lazy from movielights.tasks.upkeep.status import read_status
 
 app = Typer()
 
@@ -59,7 +56,7 @@ def relabel(store: StorePath = DEFAULT_STORE, device: Device = None, readers: Re
     opened = Store.open(store)
     library_of(opened)
 
-    _run_and_show(partial(relabel_movielights, opened.path, device=device, readers=readers), opened)
+    _run(partial(relabel_movielights, opened.path, device=device, readers=readers))
 
 
 @app.command()
@@ -75,17 +72,8 @@ def serve(
     """Serve the flows as Prefect deployments, and relabel on a schedule, until Ctrl-C."""
     options: dict[str, Any] = {"audio_encoder": audio_encoder, "device": device, "readers": readers}
     project = open_project(library, Store(store), overlay, **options)
-    cron = project.settings.relabel_cron
-
-    def announce(address: str, deployments: list[str]) -> None:
-        print(f"Prefect's UI is at {address.removesuffix('/api')}. To start a run from another terminal:")
-        print(f"  export PREFECT_API_URL={address}")
-        print("\n".join(f"  prefect deployment run {name}" for name in deployments))
-        print(f"Re-labelling is on the schedule {cron!r}, in UTC." if cron else "Re-labelling is on no schedule.")
-        print("The UI shows how each run ends. Ctrl-C stops the service.", flush=True)
-
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    serve_flows(project, port, announce, **options)
+    serve_flows(project, port, **options)
 
 
 def run_build(library: Path, store: Path, overlay: Path | None, *, moved: bool = False, **options: Any) -> None:
@@ -93,15 +81,12 @@ def run_build(library: Path, store: Path, overlay: Path | None, *, moved: bool =
     project = open_project(library, Store(store), overlay, moved=moved)
 
     paths = (project.library, project.store.path, project.overlay)
-    _run_and_show(partial(build_movielights, *paths, moved=moved, **options), project.store)
+    _run(partial(build_movielights, *paths, moved=moved, **options))
 
 
-def _run_and_show(run: Callable[[], BuildReport], store: Store) -> None:
-    check_server()
+def _run(flow: Callable[[], object]) -> None:
+    """The flow prints its own summary, which lists the files that failed."""
     try:
-        report = run()
+        flow()
     except BuildFailedError as failure:
-        report = failure.report
-    show_build(report, read_status(store))
-    if report.failed:
-        raise Exit(1)
+        raise Exit(1) from failure

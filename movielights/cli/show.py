@@ -6,19 +6,15 @@ from statistics import fmean
 from typing import Any
 
 from rich import box
-from rich.console import Console
 from rich.table import Table
 
 from movielights.storage.wording import counted
+from movielights.tasks.upkeep.summary import console, evaluation_lines, reason_lines, show, status_lines, work
 lazy from movielights.storage.models import ModelKind
-lazy from movielights.tasks.learning.evaluation import Evaluation, Score
+lazy from movielights.tasks.learning.evaluation import Evaluation
 lazy from movielights.tasks.plan.plan import Plan
-lazy from movielights.tasks.plan.update import BuildReport
 lazy from movielights.tasks.upkeep.pruning import Prunable
 lazy from movielights.tasks.upkeep.status import Status
-
-# Titles and paths are users' text, never markup.
-console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def show_plan(plan: Plan) -> None:
@@ -32,11 +28,11 @@ def show_plan(plan: Plan) -> None:
     for entry in sorted(catalogue.entries.values(), key=lambda each: (each.in_inbox, each.title, each.kind, each.path)):
         if entry.title != title:
             console.print((title := entry.title) or "inbox", style="bold")
-        work = ", ".join(todo.get(entry.video_id, [])) or (
+        steps = ", ".join(todo.get(entry.video_id, [])) or (
             "nothing to do" if entry.video_id in plan.chosen else "left out by --only"
         )
         annotated = f", with {entry.highlights.name}" if entry.highlights else ""
-        console.print(f"  {entry.kind:<7} {entry.path.name}{annotated}: {work}")
+        console.print(f"  {entry.kind:<7} {entry.path.name}{annotated}: {steps}")
     show_reasons("Skipped", catalogue.skipped)
     show_reasons("Waiting", catalogue.waiting)
     show_reasons("Cannot be read", catalogue.failed)
@@ -44,64 +40,17 @@ def show_plan(plan: Plan) -> None:
         console.print(remark)
     films = len({entry.film_id for entry in catalogue.of_kind("movie")})
     console.print(f"\n{counted(films, 'film')}, {counted(len(catalogue.of_kind('trailer')), 'trailer')}.")
-    console.print(f"To do: {_work({name: len(jobs) for name, jobs in plan.jobs.items() if jobs}) or 'nothing'}.")
+    console.print(f"To do: {work({name: len(jobs) for name, jobs in plan.jobs.items() if jobs}) or 'nothing'}.")
     for reason, count in plan.decoded_again().items():
         console.print(f"{counted(count, 'stored film')} would be decoded again for {reason}. That needs --yes.")
 
 
-def show_build(report: BuildReport, status: Status) -> None:
-    console.print()
-    if report.done or report.trained:
-        console.print(f"Done: {', '.join(filter(None, [_work(report.done), 'training' * report.trained]))}.")
-    elif not report.changes:
-        console.print("Nothing was recomputed.")
-    if report.pace and report.done:
-        console.print(f"The pace was set by {report.pace}.")
-    show_status(status, most=5)
-    if report.untrained_because:
-        console.print(f"\n{report.untrained_because}")
-    if report.evaluation:
-        show_evaluation(report.evaluation, per_film=False)
-
-
-def show_status(status: Status, most: int | None = None) -> None:
-    positive = f", {status.positive_share:.0%} of shots positive by trailers" if status.positive_share else ""
-    length = f"{status.hours:.1f} hours" if status.hours >= 1 else f"{60 * status.hours:.0f} min"
-    files = f"{status.movies} videos, " * (status.movies != status.films)
-    lines = {
-        "Library": (status.library or "none: this is an exported data set") + " (synthetic)" * status.synthetic,
-        "Store": status.store,
-        "Films": f"{status.films} ({files}{length}), with sound by {status.audio_encoder}",
-        "Trailers": f"{status.trailers} ({status.matched_trailer_shots:,} of {status.trailer_shots:,} shots matched)",
-        "Labelled": counted(status.labelled_films, "film") + positive,
-        "Splits": ", ".join(f"{status.splits.get(role, 0)} {role}" for role in ("train", "validation", "test")),
-        "Model": str(Path(status.store, "models", status.model_id)) if status.model_id else "none yet",
-        "Last good": "{flow}, at {finished}".format(**vars(status.last_good_run)) if status.last_good_run else "none",
-    }
-    for name, text in lines.items():
-        console.print(f"{name:<11}{text}")
-    if status.stopped_by:
-        console.print(f"\nThe last run has not finished: {status.stopped_by}")
-    show_reasons("Waiting", status.waiting, most)
-    show_reasons("Needs attention", status.attention, most)
-    show_reasons("Failed", status.failed)
+def show_status(status: Status) -> None:
+    show(status_lines(status))
 
 
 def show_evaluation(evaluation: Evaluation, *, per_film: bool) -> None:
-    marked = " (synthetic data, which says nothing of real films)" * evaluation.synthetic
-    for labels, score in (("people's", evaluation.people), ("trailer", evaluation.trailers)):
-        if score:
-            name = "the annotations" if evaluation.synthetic and score is evaluation.people else f"{labels} labels"
-            interval = ", 95% interval {:.1f} to {:.1f}".format(*score.interval_95) if score.interval_95 else ""
-            console.print(f"\nAgainst {name}, on {counted(score.films, 'held-out film')}{marked}:")
-            console.print(f"  mAP {score.map:.1f}{interval}; chance {score.chance:.1f}", style="bold")
-            if per_film:
-                console.print(_film_table(score))
-    if per_film and evaluation.annotator_kappa is not None:
-        console.print(f"Agreement between annotators (Cohen's kappa): {evaluation.annotator_kappa:.2f}")
-    show_reasons("Left out", evaluation.left_out)
-    if evaluation.no_score_because:
-        console.print(f"\nThere is no score: {evaluation.no_score_because}.")
+    show(evaluation_lines(evaluation, per_film=per_film))
 
 
 def show_models(summaries: list[dict[str, Any]], kind: ModelKind) -> None:
@@ -140,25 +89,5 @@ def show_pruning(videos: list[Prunable], *, removed: bool) -> None:
         console.print(f"Nothing was changed. To remove the features of {counted(len(videos), 'video')}, add --yes.")
 
 
-def _film_table(score: Score) -> Table:
-    table = Table("film", box=box.SIMPLE)
-    for heading in ("AP", "chance", "loudness", "cut rate", "top ten"):
-        table.add_column(heading, justify="right")
-    rows = [*((film.title, film.ap, film) for film in score.per_film), ("mean", score.map, score)]
-    for title, ap, row in rows:
-        figures = (ap, row.chance, row.loudness, row.cut_rate, row.top_ten_precision)
-        table.add_row(title, *(f"{figure:.1f}" for figure in figures), style="bold" if row is score else None)
-    return table
-
-
-def show_reasons(heading: str, reasons: Mapping[str, str] | Mapping[Path, str], most: int | None = None) -> None:
-    if reasons:
-        console.print(f"\n{heading}:", style="bold")
-        for name, reason in list(reasons.items())[:most]:
-            console.print(f"  {name}: {reason}")
-        if most and len(reasons) > most:
-            console.print(f"  and {len(reasons) - most} more, which `movielights status` lists")
-
-
-def _work(counts: dict[str, int]) -> str:
-    return ", ".join(f"{step} of {counted(count, 'video')}" for step, count in counts.items())
+def show_reasons(heading: str, reasons: Mapping[str, str] | Mapping[Path, str]) -> None:
+    show(reason_lines(heading, reasons))

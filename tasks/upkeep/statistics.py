@@ -10,13 +10,16 @@ from movielights.storage.shots import shot_edges_s
 from movielights.storage.store import Store
 from movielights.tasks.learning.corpus import best_labels, stored_movies
 
+_NO_ROLE = "no split"
+
 
 def table_one(store: Store) -> dict[str, dict[str, float | None]]:
     """For each split, and for all films, a figure under each row's name. None stands where there is nothing to count.
 
+    Films that have no role, if there are any, get a column too, so that the columns add up to the last.
     A film's parts and episodes are added up. Labels are people's where they rated a shot, and the trailers' elsewhere.
     """
-    totals: dict[str, Counter[str]] = {name: Counter() for name in (*ROLES, "all")}
+    totals: dict[str, Counter[str]] = {name: Counter() for name in (*ROLES, _NO_ROLE, "all")}
     films: dict[str, set[str]] = {name: set() for name in totals}
     for movie in stored_movies(store):
         key, labels = movie.video_id, best_labels(store, movie.video_id)
@@ -28,10 +31,10 @@ def table_one(store: Store) -> dict[str, dict[str, float | None]]:
             "rated": 0 if labels is None else np.count_nonzero(labels != UNRATED),
             "positive": np.count_nonzero(labels == 1),
         }
-        for name in filter(None, (movie.role, "all")):
+        for name in (movie.role or _NO_ROLE, "all"):
             totals[name].update(counts)
             films[name].add(movie.film_id)
-    return {name: _column(len(films[name]), total) for name, total in totals.items()}
+    return {name: _column(len(films[name]), total) for name, total in totals.items() if films[name] or name != _NO_ROLE}
 
 
 def _column(films: int, total: Counter[str]) -> dict[str, float | None]:

@@ -74,3 +74,20 @@ def _kill_group(process):
 def stack(compose_config, tmp_path_factory):
     with Stack(compose_config, tmp_path_factory.mktemp("stack")) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def sign_in(browser):
+    """Gives a page that shows Prefect's UI, and that reaches nothing but its origin."""
+
+    def open_page(origin, secret):
+        page = browser.new_page(viewport={"width": 1400, "height": 1000})
+        page.set_default_timeout(60_000)
+        page.route("**/*", lambda route: route.continue_() if route.request.url.startswith(origin) else route.abort())
+        page.goto(origin)
+        page.get_by_placeholder("admin:pass").fill(secret)
+        page.keyboard.press("Enter")
+        page.get_by_text("Deployments").first.wait_for()
+        return page
+
+    return open_page

@@ -6,7 +6,9 @@ import pytest
 from benchmarks.faults import broken_joins
 from benchmarks.harness import ffmpeg
 from movielights.flows.relabel import relabel_movielights
-from movielights.storage.errors import MovieLightsError
+from movielights.flows.update import BuildFailedError
+from movielights.storage.errors import MovieLightsError, PassingFaultError
+from movielights.tasks.plan import steps
 
 
 def role_title(site, role):
@@ -51,6 +53,23 @@ def test_a_change_whose_run_was_stopped_is_trained_on_by_the_next(site, monkeypa
         patch.setattr("movielights.flows.relabel.train_and_evaluate", lambda *_: 1 / 0)
         relabel_movielights(site.store.path)
     assert relabel_movielights(site.store.path).trained
+
+
+def test_only_a_fault_in_a_file_itself_is_passed_over_by_later_runs(site, monkeypatch):
+    (site.library / "B/highlights.csv").write_text("start,end\n5,1\n")
+    (site.library / "C/C-trailer.mp4").touch()
+    site.remove("labels", site.store.keys("labels")[0])
+
+    def run_out_of_memory(*_):
+        raise PassingFaultError("ffmpeg was killed, perhaps for want of memory")
+
+    monkeypatch.setattr(steps, "store_labels", run_out_of_memory)
+    monkeypatch.setattr("movielights.flows.runner.may_pass", lambda error: False)  # which spares the wait to retry
+    monkeypatch.setattr("movielights.flows.relabel.train_and_evaluate", lambda *_: None)
+    for failures in (3, 1):
+        with pytest.raises(BuildFailedError, match="memory") as failure:
+            relabel_movielights(site.store.path)
+        assert len(failure.value.report.failed) == failures
 
 
 def test_an_unmounted_library_deletes_nothing_and_status_says_so(site, cli):

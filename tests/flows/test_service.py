@@ -1,6 +1,7 @@
 """The service of docker-compose.yml: `serve`, with a Prefect server on PostgreSQL."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -11,9 +12,11 @@ import httpx
 import psutil
 import pytest
 from helpers import Site, decoders_of, wait_for
+from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
 from benchmarks.faults import broken_joins, differences
 from benchmarks.harness import ffmpeg
+from movielights.storage.models import model_in_use
 
 AWKWARD = '=<b>D*"a"* $x$ `映画` | [y](z)'
 
@@ -74,11 +77,28 @@ class Service:
     def of_run(self, things, run):
         return self.api.post(f"/{things}/filter", json={"flow_runs": {"id": {"any_": [run["id"]]}}}).json()
 
+    def artifacts(self):
+        """The id of the newest one with each key."""
+        return {each["key"]: each["latest_id"] for each in self.api.post("/artifacts/latest/filter", json={}).json()}
+
+    def start(self, flow, **parameters):
+        address = f"/deployments/{self.deployment(flow)['id']}/create_flow_run"
+        return self.api.post(address, json={"parameters": parameters}).json()
+
+    def ending(self, run):
+        """What `serve` prints about the end of a run, once its process has gone too."""
+        printed = self.site.folder / "movielights.log"
+        [line] = wait_for(lambda: re.findall(f"{run['name']}: (.*)", printed.read_text()))
+        wait_for(lambda: not self.process.children())
+        return line
+
+    def log(self, run):
+        entries = self.api.post("/logs/filter", json={"logs": {"flow_run_id": {"any_": [run["id"]]}}}).json()
+        return "\n".join(each["message"] for each in entries)
+
     def start_decoding(self):
         """A build's run and its ffmpeg, frozen so that only the run's end can stop it."""
-        run = self.api.post(
-            f"/deployments/{self.deployment('build-movielights')['id']}/create_flow_run", json={}
-        ).json()
+        run = self.start("build-movielights")
         [decoder, *_] = wait_for(lambda: decoders_of(self.process), 0.005)
         return run, decoder
 
@@ -130,18 +150,15 @@ def test_the_server_needs_the_password_and_describes_each_parameter(service):
     assert watch["actions"][0]["state"] == "CRASHED"
 
 
-def test_the_ui_shows_the_run_and_its_artifacts(service, stack, browser):
-    artifacts = {each["key"]: each["id"] for each in service.api.post("/artifacts/filter", json={}).json()}
-    assert {"data-set", "matches", "rejections", "label-changes"} <= artifacts.keys()
-    page = browser.new_page(viewport={"width": 1400, "height": 1000})
-    page.route(
-        "**/*", lambda route: route.continue_() if route.request.url.startswith(service.origin) else route.abort()
-    )
-    page.goto(service.origin)
-    page.get_by_placeholder("admin:pass").fill(f"admin:{stack.password}")
-    page.keyboard.press("Enter")
-    page.get_by_text("Deployments").first.wait_for()
+@pytest.fixture(scope="module")
+def page(service, stack, sign_in):
+    with sign_in(service.origin, f"admin:{stack.password}") as signed_in:
+        yield signed_in
 
+
+def test_the_ui_shows_the_run_and_its_artifacts(service, stack, page):
+    artifacts = service.artifacts()
+    assert {"data-set", "matches", "rejections", "label-changes"} <= artifacts.keys()
     page.goto(f"{service.origin}/runs/flow-run/{service.run['id']}?tab=Task+Runs")
     page.get_by_text("matches: B/trailer.mp4").first.wait_for()
     page.screenshot(path=stack.folder / "run.png")
@@ -152,7 +169,50 @@ def test_the_ui_shows_the_run_and_its_artifacts(service, stack, browser):
         page.goto(f"{service.origin}/artifacts/artifact/{artifacts[key]}")
         page.wait_for_function("document.querySelector('img[src^=\"data:image/svg+xml;base64\"]')?.naturalWidth > 500")
         page.screenshot(path=stack.folder / f"{key}.png")
-    page.close()
+
+
+def test_the_ui_has_the_summary_the_score_and_how_the_model_was_trained(service, stack, page):
+    score = model_in_use(service.site.store).read("evaluation")["people"]["map"]
+    assert service.ending(service.run).startswith("Completed. Done: pictures of 1 video")
+    assert f"mAP {score:.1f} (chance " in service.ending(service.run)
+    page.goto(f"{service.origin}/runs/flow-run/{service.run['id']}")
+    page.get_by_text(re.compile(rf"Splits +2 train.*held-out film:\s+mAP {score:.1f}", re.DOTALL)).wait_for()
+    page.screenshot(path=stack.folder / "log.png", full_page=True)
+
+    [training] = service.api.post("/flow_runs/filter", json={"flows": {"name": {"any_": ["train-clc"]}}}).json()
+    page.goto(f"{service.origin}/runs/flow-run/{training['id']}")
+    page.get_by_text("Settings: preset default, 2 epochs, seed 0.").wait_for()
+    page.get_by_text(re.compile(r"Its validation mAP is \d+\.\d, at epoch \d")).first.wait_for()
+
+
+def test_a_bad_file_fails_a_run_with_its_cause_in_sight_until_it_is_mended(service, stack, page):
+    (folder := service.site.library / ("long" * 60)).mkdir()
+    (bad := folder / f"{'name' * 60}.mp4").touch()
+    run = service.start("build-movielights", train=False)
+    assert service.ending(run) == f"Failed. {bad}: the file is empty"
+    assert "Failed:" in service.log(run)
+    assert "Traceback" not in service.log(run)
+    page.goto(f"{service.origin}/artifacts/artifact/{service.artifacts()['failures']}")
+    cause = page.get_by_role("cell", name="the file is empty").bounding_box()
+    page.screenshot(path=stack.folder / "failures.png")
+    assert cause["x"] + cause["width"] < page.viewport_size["width"]
+
+    shutil.rmtree(folder)
+    server = {PREFECT_API_URL: f"{service.origin}/api", PREFECT_API_AUTH_STRING: f"admin:{stack.password}"}
+    with temporary_settings(server):
+        service.site.build()
+    page.goto(f"{service.origin}/artifacts/artifact/{service.artifacts()['failures']}")
+    page.get_by_text("Files that could not be used: none").wait_for()
+    page.screenshot(path=stack.folder / "no-failures.png")
+    assert page.get_by_text("the file is empty").count() == 0
+
+
+def test_a_relative_store_is_refused_with_no_traceback(service):
+    run = service.start("build-movielights", store="elsewhere")
+    assert service.ending(run).startswith("Failed. `store` is 'elsewhere'")
+    assert "Give the whole path" in service.log(run)
+    assert "Traceback" not in service.log(run)
+    assert not (service.site.folder / "elsewhere").exists()
 
 
 def test_cancelling_stops_ffmpeg_and_a_killed_run_ends_as_crashed(service):
@@ -163,10 +223,16 @@ def test_cancelling_stops_ffmpeg_and_a_killed_run_ends_as_crashed(service):
     decoder.suspend()
     service.api.post(f"/flow_runs/{run['id']}/set_state", json={"state": {"type": "CANCELLING", "name": "Cancelling"}})
     wait_for(lambda: service.state(run) == "CANCELLED" and not is_alive(decoder))
+    assert service.ending(run).startswith("Cancelled.")
+    ended = wait_for(
+        lambda: [each for each in service.of_run("task_runs", run) if "Long" in each["name"] and each["end_time"]]
+    )
+    assert [each["state_type"] for each in ended] == ["CANCELLED"]
 
     run, decoder = service.start_decoding()
     decoder.parent().kill()
     wait_for(lambda: service.state(run) == "CRASHED" and not is_alive(decoder))
+    assert service.ending(run).startswith("Crashed.")
     assert broken_joins(service.site.store) == []
 
 
