@@ -10,17 +10,29 @@ import av
 import ffmpeg
 
 from movielights.storage.errors import BadFileError
-from movielights.tasks.media.filters import picture_of, programme_of, source_of, tone_mapped
-from movielights.tasks.media.probe import Probe, open_video
-from movielights.tasks.media.process import running
+from movielights.tasks.media.blame import reading
+from movielights.tasks.media.container import MPEG_STREAMS, open_video
+from movielights.tasks.media.filters import (
+    aspect_expression,
+    first_picture_s,
+    picture_of,
+    programme_of,
+    source_of,
+    tone_mapped,
+)
+from movielights.tasks.media.graphs import in_new_graph
+from movielights.tasks.media.picture import UNTAGGED, picture_stream
+from movielights.tasks.media.probe import Probe
+from movielights.tasks.media.process import run
 
 SIGNATURE = "Cut by MovieLights"
-_SAMPLE_RATE = 48_000
-_FASTEST = Fraction(60)
+_SAMPLE_RATE = 48_000  # which editors expect
+_FASTEST = Fraction(60)  # frames a second that any player shows
 _LEAD_IN_S = 0.5  # decoded before a clip, since sound may be stored ahead of its picture
 _EARLY_S = 0.002  # less than any frame, and more than the rounding of any timestamp
 _FADE_S = 0.008  # against a click at each cut
-_UNTAGGED = 2
+_LONGEST_HOLD_S = 0.25  # of a video's last frame, to make up for rounding. A clip that needs more has lost its end.
+_SOUND_SLACK_S = 0.025  # a little over one frame of AAC
 _MP4 = {
     "format": "mp4",
     "acodec": "aac",
@@ -47,19 +59,20 @@ class Cutter:
 
     def __init__(self, video: Probe, duration_s: float) -> None:
         self._video = video
-        if not (first := self._first_picture()):
-            raise BadFileError("no picture can be decoded")
-        self._origin_s, height = first
+        height = video.picture.height
         self.format = Format(_even(height * video.aspect_ratio), _even(height), min(video.frame_rate, _FASTEST))
-        with open_video(video.path) as file:
-            [stream] = (each for each in file.streams.video if each.index == video.picture_stream)
-            is_untagged = stream.cctx.colorspace == _UNTAGGED
-            may_restart = file.format.name in ("mpeg", "mpegts")
-            # AVI has no timestamps, and the ones that ffmpeg makes up for B-frames start later than the sound's.
-            self._sound_origin_s = 0.0 if file.format.name == "avi" else self._origin_s
-        self._matrix = "bt709" if is_untagged and height > 576 else "auto"  # as players guess it
+        with reading(video.path), open_video(video.path) as file:
+            is_untagged, container = picture_stream(file).cctx.colorspace == UNTAGGED, file.format.name
+        is_hd = height > 576 and not video.picture.is_hdr
+        self._matrix = "bt709" if is_untagged and is_hd else "auto"  # as players guess it
         # Where an MPEG stream's clock restarts, a time can be found only by reading up to it.
-        self._can_seek = not may_restart or abs((video.stated_duration_s or 0) - duration_s) < 0.25
+        self._can_seek = container not in MPEG_STREAMS or abs((video.stated_duration_s or 0) - duration_s) < 0.25
+        self._clock: dict[str, Any] = {"copyts": None} if self._can_seek else {}
+        if (origin_s := first_picture_s(video, **self._clock)) is None:
+            raise BadFileError("no picture can be decoded")
+        self._origin_s, self._aspect = origin_s, aspect_expression(video, **self._clock)
+        # AVI has no timestamps, and the ones that ffmpeg makes up for B-frames start later than the sound's.
+        self._sound_origin_s = 0.0 if container == "avi" else origin_s
 
     def write_clip(self, start_s: float, end_s: float, out: Path, timecode: str) -> None:
         own_rate = {"timecode": timecode} if self.format.rate == self._video.frame_rate else {}
@@ -72,15 +85,12 @@ class Cutter:
 
     def _write(self, start_s: float, end_s: float, out: Path, to: Format, **options: Any) -> None:
         video, frames = self._video, to.frames(start_s, end_s)
-        source = source_of(video, **self._seek_before(start_s), **({"copyts": None} if self._can_seek else {}))
-        picture = picture_of(source, video)
-        if not self._can_seek:
-            picture = picture.setpts("PTS-STARTPTS")
-        from_s = start_s + self._origin_s * self._can_seek
-        picture = picture.trim(start=f"{from_s - _EARLY_S:.6f}", end=f"{from_s + end_s - start_s - _EARLY_S:.6f}")
+        source = source_of(video, **self._seek_before(start_s), **self._clock)
+        # With its own input, each stream's restarts are closed just as they were when it was decoded alone.
+        sound_source = source if self._can_seek else source_of(video, vn=None)
         output = ffmpeg.output(
-            self._fitted(picture.setpts("PTS-STARTPTS"), to).trim(end_frame=frames),
-            self._sound(source, start_s, frames / to.rate),
+            self._picture(source, start_s, end_s, to).trim(end_frame=frames),
+            self._sound(sound_source, start_s, frames / to.rate),
             f"file:{out}",
             vcodec="libx264",
             preset="veryfast",
@@ -91,23 +101,36 @@ class Cutter:
             map_chapters=-1,
             **options,
         )
-        _run(output)
+        run(output)
+        _check_lengths(out, frames / to.rate, f"the clip from {start_s:.2f} to {end_s:.2f} s")
+
+    def _picture(self, source: Any, start_s: float, end_s: float, to: Format) -> Any:
+        """From `start_s` on, at the format's rate. No frame from after `end_s` is shown within the clip's length."""
+        from_s, until_s = (self._origin_s + each - _EARLY_S for each in (start_s, end_s))
+        picture = picture_of(source, self._video.picture, self._aspect).trim(start=f"{from_s:.6f}")
+        hold_s = f"{_LONGEST_HOLD_S + 2 / self._video.frame_rate:.6f}"
+        # The first frame starts the clip, unless the clip starts in a gap between frames.
+        first = f"if(lt(STARTT,{from_s + 1 / self._video.frame_rate:.6f}),STARTPTS,{from_s + _EARLY_S:.6f}/TB)"
+        # Frames after the end are put off and not dropped, so that a gap before them is filled.
+        return (
+            in_new_graph(self._fitted(picture, to).filter("tpad", stop_duration=hold_s, stop_mode="clone"), "picture")
+            .setpts(f"PTS-{first}+gte(T,{until_s:.6f})/TB")
+            .filter("fps", str(to.rate), start_time=0)
+        )
 
     def _fitted(self, picture: Any, to: Format) -> Any:
-        """At the format's rate, and as large as fits it, in limited-range BT.709. The last frame goes on for ever."""
+        """As large as fits the format, in limited-range BT.709."""
         aspect_ratio = self._video.aspect_ratio
         width, height = min(to.width, _even(to.height * aspect_ratio)), min(to.height, _even(to.width / aspect_ratio))
         size = (to.width, to.height) if to == self.format else (width, height)
-        steady = picture.filter("fps", str(to.rate), eof_action="pass")
         return (
-            tone_mapped(steady, self._video)
+            tone_mapped(picture, self._video)
             .filter("scale", *size, in_color_matrix=self._matrix, out_color_matrix="bt709", out_range="tv")
             .filter("format", "yuv420p")
             .filter("setparams", color_primaries="bt709", color_trc="bt709", field_mode="prog")
             .filter("sidedata", "delete")
             .filter("setsar", 1)
             .filter("pad", to.width, to.height, -1, -1)
-            .filter("tpad", stop=-1, stop_mode="clone")
         )
 
     def _sound(self, source: Any, start_s: float, length_s: Fraction) -> Any:
@@ -123,7 +146,7 @@ class Cutter:
             else f"-STARTPTS+({sound.starts_at_s - start_s})/TB"
         )
         heard = (
-            programme_of(source, sound, _SAMPLE_RATE)
+            programme_of(source, sound, _SAMPLE_RATE, endless=True)
             .filter("aformat", channel_layouts="stereo")
             .filter("asetpts", f"PTS{shift}")
             .filter("atrim", start=0, end=f"{float(length_s):.6f}")
@@ -140,28 +163,19 @@ class Cutter:
         lead_s = _LEAD_IN_S
         while self._can_seek and lead_s < start_s:
             seek = {"ss": f"{self._origin_s + start_s - lead_s:.6f}", "seek_timestamp": 1, "noaccurate_seek": None}
-            found = self._first_picture(skip_frame="nokey", **seek)
-            if found and found[0] <= self._origin_s + start_s - _LEAD_IN_S:
+            found_s = first_picture_s(self._video, copyts=None, skip_frame="nokey", **seek)
+            if found_s is not None and found_s <= self._origin_s + start_s - _LEAD_IN_S:
                 return seek
             lead_s *= 4
         return {}
-
-    def _first_picture(self, **options: Any) -> tuple[float, int] | None:
-        """Its timestamp as ffmpeg sees it, and its height when upright."""
-        picture = source_of(self._video, copyts=None, **options)[str(self._video.picture_stream)]
-        listing = picture.output("pipe:", format="framecrc", vframes=1, fps_mode="passthrough", enc_time_base="1:90000")
-        with running(listing) as pipe:
-            lines = pipe.read().decode().splitlines()
-        sizes = [line for line in lines if line.startswith("#dimensions")]
-        frames = [line.split(",") for line in lines if not line.startswith("#")]
-        return (int(frames[0][2]) / 90_000, int(sizes[0].rpartition("x")[2])) if frames else None
 
 
 def join(parts: Sequence[tuple[Path, Fraction]], out: Path) -> None:
     """Make one MP4 of parts, each with its length, that lie in one folder under plain names."""
     listing = parts[0][0].with_name("parts.ffconcat")
     listing.write_text("".join(f"file {part.name}\nduration {float(length_s):.6f}\n" for part, length_s in parts))
-    _run(ffmpeg.input(f"file:{listing}", format="concat").output(f"file:{out}", vcodec="copy", **_MP4))
+    run(ffmpeg.input(f"file:{listing}", format="concat").output(f"file:{out}", vcodec="copy", **_MP4))
+    _check_lengths(out, sum((length_s for _, length_s in parts), Fraction()), "the reel")
 
 
 def is_our_cut(path: Path) -> bool:
@@ -172,9 +186,18 @@ def is_our_cut(path: Path) -> bool:
         return False
 
 
-def _run(output: Any) -> None:
-    with running(output):
-        pass
+def _check_lengths(path: Path, length_s: Fraction, name: str) -> None:
+    """ffmpeg exits with 0 even if a stream ended early."""
+    with reading(path), open_video(path) as file:
+        picture_s, sound_s = (
+            sum((each.duration or 0) * float(each.time_base) for each in streams)
+            for streams in (file.streams.video, file.streams.audio)
+        )
+    if abs(picture_s - length_s) > _EARLY_S or abs(sound_s - length_s) > _SOUND_SLACK_S:
+        raise BadFileError(
+            f"{name} came out with {picture_s:.2f} s of picture and {sound_s:.2f} s of sound, not "
+            f"{float(length_s):.2f} s. Check that the video plays through there"
+        )
 
 
 def _even(pixels: float) -> int:

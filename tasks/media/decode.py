@@ -1,30 +1,40 @@
 """Streaming a video's picture or sound out of ffmpeg."""
 
 import math
-import subprocess
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import av
 import ffmpeg
 import numpy as np
-from imageio_ffmpeg import get_ffmpeg_exe
 from joblib import cpu_count
 
-from movielights.tasks.media.filters import picture_of, programme_of, source_of, tone_mapped
-from movielights.tasks.media.probe import Probe, Sound, check_length
+from movielights.storage.errors import BadFileError
+from movielights.tasks.media.filters import (
+    aspect_expression,
+    first_picture_s,
+    picture_of,
+    programme_of,
+    source_of,
+    tone_mapped,
+)
+from movielights.tasks.media.length import check_length
+from movielights.tasks.media.picture import Picture
+from movielights.tasks.media.probe import Probe
 from movielights.tasks.media.process import running
+from movielights.tasks.media.tracks import Sound
 
-SAMPLE_RATE = 16_000
-TINY_WIDTH, TINY_HEIGHT = 48, 27
-_PREVIEW_PIXELS = 640 * 360
-_PREVIEW_GAP_S = 0.44
-_SUDDEN_CHANGE = "gt(scene,0.02)"
-_MAX_FRAME_RATE = 32
-_MOST_THREADS = 8
-_LEAST_GAP_S = 1.5
+SAMPLE_RATE = 16_000  # of the PANN model
+TINY_WIDTH, TINY_HEIGHT = 48, 27  # TransNetV2's input
+_PREVIEW_PIXELS = 640 * 360  # leaves CLIP its 224 lines once a letterbox is cropped off
+_PREVIEW_GAP_S = 0.44  # so that, at any usual rate, every moment is within 0.25 s of a preview
+_SUDDEN_CHANGE = "gt(scene,0.02)"  # low, since a needless preview costs little and a missed shot has none
+_MAX_FRAME_RATE = 32  # TransNetV2 was trained at 25 to 30 frames a second
+_MOST_THREADS = 8  # several videos are decoded at once, and each thread holds frames of its own
+_LEAST_GAP_S = 1.5  # a shorter gap may be a slow frame rate, not damage
+_POLARITY_SAMPLES = SAMPLE_RATE // 2  # shorter than most shots, and too long for two channels to cancel by chance
+_CANCELLED = 0.01  # of the power: 20 dB is lost in the sum
 
 
 @dataclass(frozen=True)
@@ -42,14 +52,14 @@ def decode_picture(
     """Decode once, into two interleaved streams: every frame at 48×27, and some frames as previews.
 
     Previews have about 640×360 square pixels. There are about two a second, and one after each sudden change, so
-    that the briefest shot has its own. Video faster than 32 frames a second is thinned, but not of its cuts.
-    A `gpu` decodes only costly video, since every frame has to be copied back from it.
-    `on_loss` is told how much of a damaged video gave no picture. In a sound one, a gap is a frame that is held.
+    that the briefest shot has its own. Video faster than 32 frames a second is thinned, keeping its cuts.
+    A `gpu` decodes only costly video, since every frame has to be copied back from it, and only if it can.
+    `on_loss` is told how much of a damaged video gave no picture. In an undamaged one, a gap is a held frame.
     """
-    on_gpu = gpu is not None and video.is_costly_to_decode and _has_nvdec(gpu)
     # No frame is predicted from the frames left unfiltered, and scaling down hides their block edges.
-    options = {"hwaccel": "cuda", "hwaccel_device": gpu} if on_gpu else {"skip_loop_filter": "noref"}
-    picture = picture_of(source_of(video, threads=_threads(video), **options), video)
+    options = _nvdec_options(video, gpu) or {"skip_loop_filter": "noref"}
+    source = source_of(video, threads=_threads(video.picture), **options)
+    picture = picture_of(source, video.picture, aspect_expression(video))
     if video.frame_rate > _MAX_FRAME_RATE:
         picture = _every(picture, 1 / _MAX_FRAME_RATE)
     both = picture.split()
@@ -89,22 +99,37 @@ def decode_picture(
 def decode_sound(video: Probe, sound: Sound) -> Iterator[np.ndarray]:
     """Blocks of mono float32 samples from the sound's own start, with silence in any gaps."""
     programme = programme_of(source_of(video), sound, SAMPLE_RATE)
-    with running(programme.output("pipe:", format="f32le", ac=1)) as pipe:
-        while block := pipe.read(4 * SAMPLE_RATE * 10):
-            yield np.frombuffer(block, np.float32)
+    channels, block_samples = 1 if sound.is_mono else 2, 20 * _POLARITY_SAMPLES
+    with running(programme.output("pipe:", format="f32le")) as pipe:
+        while block := pipe.read(4 * channels * block_samples):
+            samples = np.frombuffer(block, np.float32)
+            yield samples if channels == 1 else _mono(samples[0::2], samples[1::2])
 
 
-@cache
-def _has_nvdec(gpu: int) -> bool:
-    """Whether ffmpeg can open the GPU. For a stream that NVDEC then cannot take, ffmpeg uses the processor."""
-    trial = ffmpeg.input("nullsrc=duration=0.04", format="lavfi").output("-", format="null")
-    command = trial.global_args("-nostdin", "-init_hw_device", f"cuda:{gpu}").compile(get_ffmpeg_exe())
-    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+def _mono(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The mean of two channels. Where they cancel, in a stretch that the probe did not hear, one is reversed first."""
+    mean, difference = (left + right) / 2, (left - right) / 2
+    for start in range(0, len(mean), _POLARITY_SAMPLES):
+        stretch = slice(start, start + _POLARITY_SAMPLES)
+        if np.square(mean[stretch]).sum() < _CANCELLED * np.square(difference[stretch]).sum():
+            mean[stretch] = difference[stretch]
+    return mean
 
 
-def _threads(video: Probe) -> int:
+def _nvdec_options(video: Probe, gpu: int | None) -> dict[str, Any]:
+    """Input options for the GPU, or none unless it decodes this file's first frame. Not every card has every codec."""
+    if gpu is None or not video.picture.is_costly_to_decode:
+        return {}
+    options = {"hwaccel": "cuda", "hwaccel_device": gpu}
+    try:
+        return options if first_picture_s(video, **options) is not None else {}
+    except BadFileError:
+        return {}
+
+
+def _threads(picture: Picture) -> int:
     """Half the cores, since the networks need the rest and each thread costs time; more for a costly picture."""
-    needed = math.ceil(video.pixels / 1e6) * (2 if video.is_costly_to_decode else 1)
+    needed = math.ceil(picture.width * picture.height / 1e6) * (2 if picture.is_costly_to_decode else 1)
     return min(cpu_count(), _MOST_THREADS, max(needed, cpu_count() // 2))
 
 

@@ -1,12 +1,11 @@
 """Running ffmpeg as a source of bytes, and stopping it when it hangs or is no longer wanted."""
 
-import re
 import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -14,11 +13,11 @@ from typing import Any
 import av
 from imageio_ffmpeg import get_ffmpeg_exe
 
-from movielights.storage.errors import BadFileError, PassingFaultError
+from movielights.storage.errors import PassingFaultError
+from movielights.tasks.media.blame import check_exit, is_about_content
+from movielights.tasks.media.graphs import arguments
 
-_LOOK_EVERY_S = 0.25
-# ffmpeg takes a failed read for the end of the file, and exits as if all were well.
-_DISK_FAULT = re.compile(r"(?:demuxing|opening input).*: (Input/output error|Stale file handle|Host is down)")
+_LOOK_EVERY_S = 0.25  # soon enough that a cancellation feels immediate
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def supervised(timeout_s: float, is_cancelled: Callable[[], bool]) -> Iterator[N
 
 
 class Pipe:
-    """ffmpeg's output, which knows how long its reader has been kept waiting."""
+    """ffmpeg's output. It times each read, so that `watch` can stop an ffmpeg that hangs."""
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
@@ -71,34 +70,38 @@ class Pipe:
 @contextmanager
 def running(output: Any) -> Iterator[Any]:
     """ffmpeg's output, as a file to `read`. ffmpeg is stopped if the reader gives up, and its failure is raised."""
-    command = output.global_args("-nostdin", "-loglevel", "error", "-filter_complex_threads", "1")
-    with (
-        tempfile.TemporaryFile("w+", errors="replace") as log,
-        subprocess.Popen(command.compile(get_ffmpeg_exe()), stdout=subprocess.PIPE, stderr=log) as process,
-    ):
-        pipe, finished, unreadable = Pipe(process), threading.Event(), False
+    command = [get_ffmpeg_exe(), "-nostdin", "-loglevel", "error", "-filter_complex_threads", "1", *arguments(output)]
+    with ExitStack() as stack:
+        try:
+            log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
+            process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log))
+        except OSError as error:
+            raise PassingFaultError(f"ffmpeg cannot be started: {error.strerror}") from error
+        pipe, finished, gave_output = Pipe(process), threading.Event(), True
         if supervision := _supervision.get():
             threading.Thread(target=pipe.watch, args=(supervision, finished), daemon=True).start()
         try:
             try:
                 yield pipe
-            except av.FFmpegError:
-                unreadable = True
+            except av.FFmpegError as error:
+                if not is_about_content(error):
+                    raise PassingFaultError(f"ffmpeg's output cannot be read: {error.strerror}") from error
+                gave_output = False
             while pipe.read(1 << 20):
                 pass
             status = process.wait()
+        except MemoryError as error:
+            raise PassingFaultError("there was not enough memory to read ffmpeg's output") from error
         finally:
             finished.set()
             process.kill()
         if pipe.stopped_by:
             raise pipe.stopped_by
         log.seek(0)
-        first_error = log.readline().strip()
-        log.seek(0)
-        if fault := next(filter(None, map(_DISK_FAULT.search, log)), None):
-            raise PassingFaultError(f"the file cannot be read: {fault[1]}")
-        if status == -9:
-            raise PassingFaultError("ffmpeg was killed, perhaps for want of memory")
-        if status or unreadable:
-            raise BadFileError(f"ffmpeg cannot decode it: {first_error or 'it gave no output'}")
-        pipe.met_damage = bool(first_error)
+        pipe.met_damage = check_exit(status, log, gave_output=gave_output)
+
+
+def run(output: Any) -> bytes:
+    """Run ffmpeg to its end, and give all that it wrote to its pipe."""
+    with running(output) as pipe:
+        return bytes(pipe.read())

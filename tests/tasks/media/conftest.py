@@ -47,3 +47,15 @@ class Clean:
 @pytest.fixture(scope="session")
 def clean(tmp_path_factory, ingester):
     return Clean(tmp_path_factory.mktemp("media") / "clean.mp4", ingester)
+
+
+@pytest.fixture(scope="session")
+def ingest(ingester):
+    """Gives a file's probe, its shots and their loudness, as they would be stored."""
+
+    def read(path):
+        video = probe(path)
+        shots = ingester.pictures(video).shots
+        return video, shots, ingester.sound(video, np.array([0, *(shot.end_s for shot in shots)])).loudness_db
+
+    return read

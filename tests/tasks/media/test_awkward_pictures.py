@@ -68,7 +68,7 @@ def test_interlacing_leaves_no_combs(clean, tmp_path):
     woven = clean.copy(tmp_path / "woven.mkv", "-vf scroll=h=0.05,interlace=lowpass=off -flags +ilme+ildct -crf 10")
     combs, plain = (np.abs(np.diff(previews(each), 2, axis=1)).mean() for each in (woven, clean.path))
     assert combs < 1.5 * plain
-    assert not probe(clean.path).is_interlaced
+    assert not probe(clean.path).picture.is_interlaced
 
 
 @pytest.mark.parametrize(("name", "mark"), [("marked.mp4", "attached_pic"), ("unmarked.mkv", "0")])
