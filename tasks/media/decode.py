@@ -84,7 +84,8 @@ def decode_picture(
         first_s, reached_s, gaps_s = None, 0.0, 0.0
         shapes = [(each.cctx.height, each.cctx.width, 3) for each in packets.streams.video]
         for packet in packets.demux(*packets.streams.video):
-            if packet.pts is not None and packet.time_base:
+            # If ffmpeg is killed, its last frame is cut short. `running` then raises the cause.
+            if packet.pts is not None and packet.time_base and packet.size == math.prod(shapes[packet.stream.index]):
                 time_s = packet.pts * packet.time_base
                 first_s = time_s if first_s is None else first_s
                 pixels = np.frombuffer(packet, np.uint8).reshape(shapes[packet.stream.index])  # type: ignore[call-overload, arg-type, unused-ignore]
@@ -102,7 +103,7 @@ def decode_sound(video: Probe, sound: Sound) -> Iterator[np.ndarray]:
     channels, block_samples = 1 if sound.is_mono else 2, 20 * _POLARITY_SAMPLES
     with running(programme.output("pipe:", format="f32le")) as pipe:
         while block := pipe.read(4 * channels * block_samples):
-            samples = np.frombuffer(block, np.float32)
+            samples = np.frombuffer(block, np.float32, len(block) // (4 * channels) * channels)
             yield samples if channels == 1 else _mono(samples[0::2], samples[1::2])
 
 

@@ -19,7 +19,7 @@ from movielights.tasks.media.probe import probe
 
 @pytest.fixture
 def video(tmp_path):
-    source = "testsrc2=320x180:24:d=4[out0];sine=d=4[out1]"
+    source = "testsrc2=320x180:2:d=40[out0];sine=d=4[out1]"
     ffmpeg("-f", "lavfi", "-i", source, "-c:v", "libvpx-vp9", "-deadline", "realtime", path := tmp_path / "a.webm")
     return probe(path)
 
@@ -76,7 +76,7 @@ def test_running_out_of_memory_is_a_passing_fault(video, before_ffmpeg, megabyte
     [
         "[in#0/matroska,webm @ 0x1] Error during demuxing: Input/output error",
         "[vist#0:0/vp9 @ 0x1] Error submitting packet to decoder: Cannot allocate memory",
-        "[vp9 @ 0x1] decoder->cvdl->cuvidDecodePicture(decoder->decoder, pp) failed -> CUDA_ERROR_UNKNOWN: unknown error",
+        "[vp9 @ 0x1] cuvidDecodePicture(decoder, pp) failed -> CUDA_ERROR_UNKNOWN: unknown error",
     ],
 )
 def test_a_fault_after_which_ffmpeg_goes_on_is_not_taken_for_damage(video, before_ffmpeg, complaint):
@@ -105,4 +105,4 @@ def test_a_gpu_decodes_only_what_it_can(video, before_ffmpeg, tmp_path, has_code
 
 
 def test_the_processor_decodes_if_the_gpu_cannot_be_opened(video):
-    assert sum(not each.is_preview for each in decode_picture(video, gpu=99)) == 96
+    assert sum(not each.is_preview for each in decode_picture(video, gpu=99)) == 80

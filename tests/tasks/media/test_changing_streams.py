@@ -30,7 +30,7 @@ SOUNDS = {
 def recording(path, parts, restarts=False):
     """Parts of a second each, as a source and its options, end to end in a transport stream."""
     streams = [
-        ffmpeg("-f", "lavfi", "-i", source, *options.split(), "-t", 1, "-f", "mpegts", *clock, "-")
+        ffmpeg("-f", "lavfi", "-i", source, *options.split(), "-f", "mpegts", *clock, "-")
         for second, (source, options) in enumerate(parts)
         for clock in [("-output_ts_offset", 10 + second * (not restarts))]
     ]
@@ -48,7 +48,7 @@ def squareness(pixels, aspect_ratio):
 @pytest.mark.parametrize(("name", "restarts"), [*((name, False) for name in SHAPES), ("a narrow break.ts", True)])
 def test_a_square_stays_square_and_moving_through_a_change_of_shape(tmp_path, name, restarts):
     codec, shapes = SHAPES[name]
-    square = "color=navy:{}x144:24[back];color=white:96x96:24[box];[back][box]overlay=8+3*n:24,scale={}"
+    square = "color=navy:{}x144:24:1[back];color=white:96x96:24:1[box];[back][box]overlay=8+3*n:24,scale={}"
     parts = [(square.format(round(144 * aspect), size), codec) for aspect, size in shapes]
     path = recording(tmp_path / name, parts, restarts)
     usual = np.median([aspect for aspect, _ in shapes])
@@ -65,7 +65,7 @@ def test_a_square_stays_square_and_moving_through_a_change_of_shape(tmp_path, na
 @pytest.mark.parametrize("name", SOUNDS)
 def test_sound_keeps_its_level_and_its_time_through_a_change_and_a_gap(tmp_path, name):
     """The last 0.2 s before the change are lost."""
-    source = "testsrc2=64x36:24[out0];aevalsrc=0.2*sin(3000*t):s=48000:d={},{}[out1]"
+    source = "testsrc2=64x36:24:d=1,scroll=h=0.03[out0];aevalsrc=0.2*sin(3000*t):s=48000:d={},{}[out1]"
     before, after = SOUNDS[name]
     options = f"{H264} -c:a ac3 -pes_payload_size 0"
     path = recording(tmp_path / "a.ts", [(source.format(*each), options) for each in [(0.8, before), (1, after)]])

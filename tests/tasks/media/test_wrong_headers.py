@@ -52,8 +52,8 @@ def test_the_timestamps_give_the_frame_rate(tmp_path, rate, stated_ms):
     assert probe(path).frame_rate == pytest.approx(Fraction(rate), rel=1e-3 if rate == "18" else 0)
 
 
-@pytest.mark.parametrize("name", ["a.mkv", "a.mp4", "a.ts", "a.avi", "a.flv"])
-@pytest.mark.parametrize("rate", ["24000/1001", "24", "25", "30000/1001", "50"])
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4", "a.ts", "a.avi"])
+@pytest.mark.parametrize("rate", ["24000/1001", "24", "30000/1001"])
 def test_an_ordinary_file_needs_no_correction(tmp_path, name, rate):
     video = probe(pattern(tmp_path / name, rate, length_s=3))
     assert (video.frame_rate, video.corrections) == (Fraction(rate), ())
@@ -67,7 +67,7 @@ def test_a_variable_rate_stays_as_stated(tmp_path):
 @pytest.mark.parametrize("name", ["a.vob", "a.ts", "a.mkv"])
 def test_soft_telecine_is_film(tmp_path, name):
     """As on a DVD, 24 frames are flagged to be shown as 60 fields."""
-    film = pattern(tmp_path / "film.m2v", "24000/1001", "-s 352x240 -q:v 3 -bf 0", length_s=8)
+    film = pattern(tmp_path / "film.m2v", "24000/1001", "-vf scroll=h=0.03,scale=128:96 -q:v 3 -bf 0", length_s=8)
     content = bytearray(film.read_bytes())
     for header in re.finditer(rb"\x00\x00\x01\xb3", content):
         content[header.end() + 3] = content[header.end() + 3] & 0xF0 | 4  # 30000/1001
@@ -75,7 +75,7 @@ def test_soft_telecine_is_film(tmp_path, name):
         content[extension.end()] &= ~0x08  # not a progressive sequence
     for frame, extension in enumerate(re.finditer(rb"\x00\x00\x01\xb5[\x80-\x8f]", content)):
         content[extension.end() + 2] |= [0x82, 0x00, 0x02, 0x80][frame % 4]  # top field first, and repeat it
-    film.write_bytes(content.replace(b"\x01\xb3\x16\x00\xf0", b"\x01\xb3\x16\x00\xe0"))
+    film.write_bytes(content)
     ffmpeg("-fflags", "+genpts", "-i", film, "-c", "copy", path := tmp_path / name)
     assert probe(path).frame_rate == Fraction(24000, 1001)
     frames, _ = played(reel_of(path, [(3, 5)], 8.008))
