@@ -42,7 +42,7 @@ def build_movielights(
         moved: Accept that the store's library is now at another path.
         yes: Agree to decode stored films again, if a changed setting calls for it.
         no_overlay: Stop using the overlay that the store remembers.
-        decode_again: Decode the stored videos that an earlier release read less well.
+        decode_again: Decode the stored videos that an earlier release read wrongly, which `status` lists.
     """
     options: dict[str, Any] = {
         "audio_encoder": audio_encoder,
@@ -55,7 +55,7 @@ def build_movielights(
         with writing(opened, say):
             # The run that this one waited for may have made the store, or changed what it remembers.
             project = open_project(library, opened, overlay, moved=moved, **options)
-            report = update(project, only=only, yes=yes)
+            report = update(project, only=only, yes=yes, decode_again=decode_again)
         if train:
             train_and_evaluate(project, report, device)
         return finish(project.store, report)

@@ -5,9 +5,9 @@ from pathlib import Path
 from movielights.flows import artifacts
 from movielights.flows.declare import flow
 from movielights.flows.runner import PREFECT, log, say
-from movielights.storage.models import model_in_use
 from movielights.storage.store import Store
 from movielights.tasks.labelling.annotations import Rescan, take_in_annotations
+from movielights.tasks.learning.detector import detector_in_use
 from movielights.tasks.learning.evaluation import Evaluation, evaluate
 from movielights.tasks.learning.training import store_scores
 from movielights.tasks.plan.steps import writing
@@ -26,7 +26,7 @@ def evaluate_clc(store: Path, device: str | None = None, rescan: bool = True) ->
     """
     opened = Store.open(store)
     with writing(opened, say):
-        model = model_in_use(opened)
+        model = detector_in_use(opened)
         found = take_in_annotations(opened) if rescan else Rescan()
         if found.remark:
             say(found.remark)

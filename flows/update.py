@@ -14,7 +14,7 @@ from movielights.flows.evaluate import evaluate_clc
 from movielights.flows.runner import PREFECT, log, say
 from movielights.flows.server import blaming_server
 from movielights.flows.train import train_clc
-from movielights.storage.errors import MovieLightsError
+from movielights.storage.errors import DamagedStoreError, MovieLightsError
 from movielights.storage.journal import Run, note
 from movielights.storage.models import StoredModel, model_in_use
 from movielights.storage.store import Store, digest
@@ -46,17 +46,15 @@ def journalled(store: Store) -> Iterator[None]:
             yield
     except EXPLAINED as error:
         if store.exists() and not isinstance(error, BuildFailedError):
-            with suppress(OSError), writing(store, on_wait=None):
+            with suppress(OSError, DamagedStoreError), writing(store, on_wait=None):
                 note(store, stopped_by=f"{flow_run.flow_name}, at {_now()}: {error}")
         raise
 
 
 def update(project: Project, **options: Any) -> BuildReport:
     """Scan the library and run the steps. The caller holds the store's lock."""
-    if project.store.exists():
-        note(project.store, stopped_by=f"{flow_run.flow_name}, begun at {_now()}: it is still running, or was stopped")
     decoder = cluster_decoder if project.settings.dask_scheduler else local_decoder
-    report = update_store(project, PREFECT, decoder, **options)
+    report = update_store(project, PREFECT, decoder, run=f"{flow_run.flow_name}, begun at {_now()}", **options)
     if report.has_news:
         artifacts.publish_data_set(project.store, report.changes)
     return report

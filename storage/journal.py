@@ -37,6 +37,8 @@ class Journal(BaseModel):
     label_files: dict[str, list[str]] = {}
     #: By title, why several videos are held to be one film.
     same_film: dict[str, list[str]] = {}
+    #: For each video that an earlier release decoded, what that release did not notice in it.
+    misread: dict[str, list[str]] = {}
 
 
 def read_journal(store: Store) -> Journal:

@@ -17,6 +17,7 @@ lazy from movielights.flows.update import BuildFailedError
 lazy from movielights.storage.store import Store
 lazy from movielights.tasks.catalogue.scan import take_catalogue
 lazy from movielights.tasks.labelling.annotations import check_annotations
+lazy from movielights.tasks.plan.misread import find_misread
 lazy from movielights.tasks.plan.plan import Plan
 lazy from movielights.tasks.plan.steps import STEPS
 lazy from movielights.tasks.project import library_of, open_project
@@ -41,6 +42,9 @@ def build(
     ] = False,
     moved: Annotated[bool, Option("--moved", help="The store's library has moved to this path.")] = False,
     yes: Annotated[bool, Option("--yes", help="Agree to decode stored films again.")] = False,
+    decode_again: Annotated[
+        bool, Option("--decode-again", help="Decode the stored videos that an earlier release read wrongly.")
+    ] = False,
     no_overlay: Annotated[
         bool, Option("--no-overlay", help="Stop using the overlay that the store remembers.")
     ] = False,
@@ -50,11 +54,12 @@ def build(
     if dry_run:
         project = open_project(library, Store(store), overlay, moved=moved, no_overlay=no_overlay, **options)
         check_annotations(project.store, catalogue := take_catalogue(project))
-        show_plan(Plan(project, catalogue, STEPS, only))
+        plan = Plan(project, catalogue, STEPS, only)
+        plan.renew(find_misread(plan) if decode_again else {})
+        show_plan(plan)
     else:
-        run_build(
-            library, store, overlay, only=only, train=train, moved=moved, yes=yes, no_overlay=no_overlay, **options
-        )
+        options |= {"only": only, "train": train, "yes": yes, "decode_again": decode_again, "no_overlay": no_overlay}
+        run_build(library, store, overlay, moved=moved, **options)
 
 
 @app.command()

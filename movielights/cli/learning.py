@@ -10,9 +10,9 @@ lazy from movielights.cli.show import show_evaluation
 lazy from movielights.flows.evaluate import evaluate_clc
 lazy from movielights.flows.server import check_server
 lazy from movielights.flows.train import train_clc
-lazy from movielights.storage.models import model_in_use
 lazy from movielights.storage.store import Store
 lazy from movielights.tasks.labelling.annotations import rescan
+lazy from movielights.tasks.learning.detector import detector_in_use
 lazy from movielights.tasks.learning.evaluation import evaluate as score
 lazy from movielights.tasks.learning.training import scores_left
 
@@ -38,7 +38,7 @@ def train(
 def evaluate(store: StorePath = DEFAULT_STORE, device: Device = None, as_json: Json = False) -> None:
     """Score the model in use on test films that it has not seen, with any labels that people have just saved."""
     opened = Store.open(store)
-    model, found = model_in_use(opened), rescan(opened)
+    model, found = detector_in_use(opened), rescan(opened)
     if found.has_news or scores_left(model):
         check_server()
         evaluation = evaluate_clc(opened.path, device)

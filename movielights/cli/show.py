@@ -55,7 +55,7 @@ def show_evaluation(evaluation: Evaluation, *, per_film: bool) -> None:
 
 def show_models(summaries: list[dict[str, Any]], kind: ModelKind) -> None:
     if not summaries:
-        console.print(f"The store has no {kind.name} yet. Run `{kind.command} train`.")
+        console.print(f"The store has no {kind.name} yet. It takes {kind.needs}, and then `{kind.command} train`.")
         return
     table = Table("model", "trained, UTC", "films", "epochs", "seed", "mAP", "", box=box.SIMPLE, pad_edge=False)
     for each in (each for each in summaries if "damage" not in each):

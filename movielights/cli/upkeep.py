@@ -6,7 +6,7 @@ lazy from contextlib import nullcontext
 from typer import Argument, Option, Typer
 
 from movielights.cli.options import DEFAULT_STORE, Json, StorePath
-lazy from movielights.cli.show import show_pruning, show_status
+lazy from movielights.cli.show import show_pruning, show_reasons, show_status
 lazy from movielights.storage.store import Store
 lazy from movielights.tasks.plan.steps import writing
 lazy from movielights.tasks.upkeep import pruning
@@ -40,3 +40,5 @@ def prune(
         if yes:
             pruning.prune(opened, videos)
     show_pruning(videos, removed=yes)
+    if not titles:
+        show_reasons("Spared", pruning.spared(opened, videos))

@@ -4,7 +4,7 @@ Nothing here depends on what the library held before, so any history ends in the
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations, pairwise
 
@@ -18,6 +18,8 @@ from movielights.tasks.settings import Settings, names
 
 Link = tuple[str, str, str]
 """The ids of two videos, and why they are one film."""
+Sides = dict[str, dict[int, str]]
+"""By movie, the pattern that names it in each group of `different_films`. A lone pattern parts all that it names."""
 
 _MOST_VERSIONS = 12  # more videos under one title are a collection, whose twins are found without comparing every pair
 _ASKED = "`same_film` names them"
@@ -27,13 +29,21 @@ _PIECES = "they are parts or episodes of one title"
 def group_films(catalogue: Catalogue, settings: Settings, kinship: Kinship) -> None:
     """Give each entry its `film_id`, which is the least `video_id` among the film's stored movies."""
     movies = {movie.video_id: movie for movie in catalogue.of_kind("movie")}
+    sides = {
+        key: {
+            number: pattern if len(group) > 1 else key
+            for number, group in enumerate(settings.different_films)
+            if (pattern := _first_naming(group, movie))
+        }
+        for key, movie in movies.items()
+    }
     # A video that is not decoded yet joins a stored one only when its footage can be compared.
     links = [
         link
-        for link in _links(catalogue, settings, kinship)
+        for link in _links(catalogue, settings, kinship, sides)
         if {*link[:2]} <= movies.keys() and (link[0] in catalogue.stored) == (link[1] in catalogue.stored)
     ]
-    films, used = _join(movies, links, settings) if links else ({}, [])
+    films, used = _join(movies, links, sides) if links else ({}, [])
     for key, entry in catalogue.entries.items():
         if entry.kind == "movie" or entry.movies:
             first = min(entry.movies, default=key)
@@ -57,32 +67,29 @@ def proposed_versions(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
             yield from ((first, second) for first, second in pairs if not (movies[first] and movies[second]))
 
 
-def _links(catalogue: Catalogue, settings: Settings, kinship: Kinship) -> Iterator[Link]:
+def _links(catalogue: Catalogue, settings: Settings, kinship: Kinship, sides: Sides) -> Iterator[Link]:
     """The surest first, as a later one is dropped if it would join what `different_films` parts."""
+
+    def chain(keys: Iterable[str], why: str) -> Iterator[Link]:
+        """Videos that may be joined are next to each other, so that a dropped link does not part them."""
+        joinable = sorted(
+            set(keys) & sides.keys(), key=lambda key: (key in catalogue.stored, [*sides[key].items()], key)
+        )
+        return ((first, second, why) for first, second in pairwise(joinable))
+
     for group in settings.same_film:
-        named = sorted(movie.video_id for movie in catalogue.of_kind("movie") if _first_naming(group, movie))
-        yield from ((first, second, _ASKED) for first, second in combinations(named, 2))
+        yield from chain((each.video_id for each in catalogue.of_kind("movie") if _first_naming(group, each)), _ASKED)
     for movies in catalogue.titles.values():
-        pieces = sorted((key not in catalogue.stored, key) for key, is_piece in movies.items() if is_piece)
-        yield from ((first, second, _PIECES) for (_, first), (_, second) in pairwise(pieces))
+        yield from chain((key for key, is_piece in movies.items() if is_piece), _PIECES)
     apart = {(first, second) for first, second, shares in kinship.versions if not shares}
     for first, second in sorted(set(proposed_versions(catalogue)) - apart):
         yield first, second, "they have one title and share footage"
     yield from ((first, second, "they share much of their footage") for first, second in sorted(kinship.twins))
 
 
-def _join(movies: dict[str, Entry], links: list[Link], settings: Settings) -> tuple[dict[str, str], list[Link]]:
+def _join(movies: dict[str, Entry], links: list[Link], sides: Sides) -> tuple[dict[str, str], list[Link]]:
     """Each movie's film, and the links that were needed."""
     groups, used = DisjointSet(movies), []
-    # For each group of `different_films`, the pattern that names a movie. A lone pattern parts all that it names.
-    sides = {
-        key: {
-            number: pattern if len(group) > 1 else key
-            for number, group in enumerate(settings.different_films)
-            if (pattern := _first_naming(group, movie))
-        }
-        for key, movie in movies.items()
-    }
     for link in links:
         ours, theirs = sides[groups[link[0]]], sides[groups[link[1]]]
         if any(theirs.get(number, side) != side for number, side in ours.items()):

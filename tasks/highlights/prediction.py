@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from movielights.storage.errors import BadFileError, UsageError
-from movielights.storage.models import model_in_use
 from movielights.storage.shots import scene_of_shots, shot_edges_s, shot_embeddings
 from movielights.storage.store import Store
 from movielights.storage.timecode import Clock
@@ -22,7 +21,7 @@ from movielights.tasks.catalogue.repairs import is_as_stored
 from movielights.tasks.highlights.moments import Moment, Wanted, choose_moments
 from movielights.tasks.labelling.scenes import find_scenes
 from movielights.tasks.learning.corpus import encoders_of, load_video
-from movielights.tasks.learning.detector import load_detector
+from movielights.tasks.learning.detector import detector_in_use, load_detector
 from movielights.tasks.progress import OnProgress, ignore
 from movielights.tasks.project import Project
 from movielights.tasks.settings import Settings
@@ -103,7 +102,7 @@ class Predictor:
     """Uses a video's stored scores, or else its stored features, or else decodes it with the model's encoders."""
 
     def __init__(self, store: Store, settings: Settings, wanted: Wanted) -> None:
-        self._store, self._wanted, self._model = store, wanted, model_in_use(store)
+        self._store, self._wanted, self._model = store, wanted, detector_in_use(store)
         encoders = {name: self._model.card.get(name, "clip") for name in ("visual_encoder", "audio_encoder")}
         self._settings = settings.model_copy(update=encoders)
 

@@ -64,7 +64,9 @@ def encoders_of(visual: Recipe | None, audio: Recipe | None) -> dict[str, str] |
 def why_not_scored(model: StoredModel, movie: Movie) -> str | None:
     """The reason, if any, why a test film cannot count towards a model's score."""
     if model.has_seen(movie.film_id):
-        return f"the model was trained or selected on it; `{model.kind.command} train` makes one that was not"
+        unpin = f"`{model.kind.command} models unpin`, and then " * model.is_pinned
+        way_on = f"once no training film has that footage, {unpin}`{model.kind.command} train` replaces the model"
+        return f"the model was trained or selected on its footage; {way_on}"
     return None if model.fits(movie.encoders) else "its features are from other encoders than the model's"
 
 

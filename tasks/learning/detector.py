@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from movielights.clc_model.config import PRESETS, Config
 from movielights.storage.errors import MovieLightsError
-from movielights.storage.models import StoredModel
+from movielights.storage.models import StoredModel, current_model, model_in_use
 from movielights.storage.schemas import Role
 from movielights.storage.store import Recipe, Store
 from movielights.tasks.labelling.labels import trailer_labels
@@ -41,7 +41,8 @@ def training_recipe(store: Store, settings: Settings) -> Recipe:
     if not (training := [movie["video_id"] for movie in movies if movie["role"] == "train"]):
         raise NothingToTrainOnError(
             "There is no film to train on. A film needs a trailer that matches two or more of its shots, "
-            "and one with a highlights.csv is kept for testing unless `splits` says otherwise."
+            "and one with a highlights.csv is kept for testing unless `splits` says otherwise. "
+            "Add such a film or trailer to the library, and run `movielights build`."
         )
     config, sets = PRESETS[settings.preset], _clean_and_noisy(store, training) if settings.noise_learning else {}
     config = replace(config, seed=settings.seed, epochs=settings.epochs or config.epochs, noise_learning=bool(sets))
@@ -51,6 +52,16 @@ def training_recipe(store: Store, settings: Settings) -> Recipe:
         "encoders": store.manifest().encoders,
         "movies": movies,
     }
+
+
+def detector_in_use(store: Store) -> StoredModel:
+    """With none, the error advises `train` only if there is a film to train on."""
+    if not current_model(store):
+        try:
+            training_recipe(store, Settings())
+        except NothingToTrainOnError as error:
+            raise MovieLightsError(f"{store.path} has no model yet. {error}") from error
+    return model_in_use(store)
 
 
 def _clean_and_noisy(store: Store, keys: list[str]) -> Recipe:

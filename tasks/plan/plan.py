@@ -89,6 +89,11 @@ class Plan:
             self.chosen = self._needed_by_trailers()
         #: The name of the step and the id of the video, for each job that failed.
         self.failed: set[tuple[str, str]] = set()
+        self.renew({})
+
+    def renew(self, misread: dict[str, list[str]]) -> None:
+        """Revise the plan, so that it decodes again the videos in which an earlier release missed something."""
+        self._renewed = {key for key, faults in misread.items() if faults and key in self.chosen}
         self.revise()
 
     def revise(self) -> None:
@@ -155,7 +160,7 @@ class Plan:
             if (recipe := step.recipe(self, entry)) is None:
                 continue
             # A stored recipe may say more than is asked, and an upgrade alone never causes a decode.
-            asked = recipe if step.decodes else recipe | {"version": step.version}
+            asked = recipe if step.decodes and key not in self._renewed else recipe | {"version": step.version}
             if key in whole and stored[key] | asked == stored[key] and not any(key in self._due[at] for at in inputs):
                 recipe = stored[key]
             elif (key in self.chosen or step.for_all) and (step.name, key) not in self.failed:

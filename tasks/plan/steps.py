@@ -34,7 +34,7 @@ def _matches_recipe(plan: Plan, trailer: Entry) -> Recipe | None:
 STEPS = [
     Step(
         name="pictures",
-        version=2,
+        version=3,
         decodes="picture",
         writes=("shots", "fingerprints", "thumbnails"),
         recipe=_shots_recipe,
@@ -42,7 +42,7 @@ STEPS = [
     ),
     Step(
         name="embeddings",  # `pictures` writes them too, so this runs only for another encoder
-        version=2,
+        version=3,
         decodes="picture",
         reads=("shots",),
         writes=("visual_features",),
@@ -51,6 +51,7 @@ STEPS = [
     ),
     Step(
         name="sound",
+        version=2,
         decodes="sound",
         reads=("shots",),
         writes=("audio_features",),

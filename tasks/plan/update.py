@@ -13,6 +13,7 @@ from movielights.tasks.labelling.annotations import register_annotations
 from movielights.tasks.labelling.splits import store_splits
 from movielights.tasks.learning.changes import label_changes, labels_in_brief
 from movielights.tasks.plan.mending import mend
+from movielights.tasks.plan.misread import decoded_by_earlier_release, find_misread
 from movielights.tasks.plan.plan import Plan
 from movielights.tasks.plan.run import Execution, OpenDecoder, local_decoder
 from movielights.tasks.plan.steps import STEPS
@@ -49,9 +50,16 @@ def update_store(
     only: str | None = None,
     for_trailers: bool = False,
     yes: bool = False,
+    decode_again: bool = False,
+    run: str | None = None,
 ) -> BuildReport:
-    """Scan the library, and run every step that has work. The caller holds the store's lock."""
+    """Scan the library, and run every step that has work. The caller holds the store's lock.
+
+    A `run` that is named is recorded as unfinished, until the caller records its end.
+    """
     store, lost = project.store, mend(project.store, runner)
+    if run and store.exists():
+        note(store, stopped_by=f"{run}: it is still running, or was stopped")
     plan = runner.call("scan", None, lambda: Plan(project, take_catalogue(project), STEPS, only, for_trailers))
     for remark in plan.catalogue.idle_settings:
         runner.say(remark)
@@ -60,7 +68,8 @@ def update_store(
         raise UsageError(f"Stored films would be decoded again: {reasons}. Run `build` with --yes to go ahead.")
     restore_rows(store, plan.catalogue)
     forget_repaired(store, plan.catalogue, runner)
-    plan.revise()
+    misread = find_misread(plan)
+    plan.renew(misread if decode_again else {})
 
     execution, pace = Execution(plan, runner), None
     if any(plan.jobs[step.name] for step in STEPS if step.decodes):
@@ -83,7 +92,7 @@ def update_store(
     store_splits(store, plan.catalogue, plan.settings)
     if lost:
         _finish_mending(plan, lost, runner)
-    return _record(execution, pace)
+    return _record(execution, misread, pace)
 
 
 def _remember(plan: Plan) -> None:
@@ -109,7 +118,7 @@ def _finish_mending(plan: Plan, lost: list[tuple[str, str]], runner: Runner) -> 
             plan.catalogue.failed[Path(plan.store.file(table, key))] = why
 
 
-def _record(execution: Execution, pace: str | None) -> BuildReport:
+def _record(execution: Execution, misread: dict[str, list[str]], pace: str | None) -> BuildReport:
     """Keep in the journal what failed, waits or was skipped. Videos that the plan left out keep their entries."""
     plan, journal = execution.plan, read_journal(execution.plan.store)
     catalogue, entries = plan.catalogue, plan.catalogue.entries
@@ -126,7 +135,9 @@ def _record(execution: Execution, pace: str | None) -> BuildReport:
     for film_id, reasons in catalogue.same_film.items():
         same_film.setdefault(entries[film_id].title or "", []).extend(reasons)
     skipped = _by_name(catalogue.skipped)
-    note(plan.store, failed=failed, waiting=waiting, skipped=skipped, refused=refused, same_film=same_film)
+    files = {"failed": failed, "waiting": waiting, "skipped": skipped, "refused": refused}
+    misread = {key: misread[key] for key in decoded_by_earlier_release(plan) if key in misread}
+    note(plan.store, **files, same_film=same_film, misread=misread)
 
     labels = labels_in_brief(plan.store, catalogue.stored)
     changes = label_changes(journal.labels, labels)

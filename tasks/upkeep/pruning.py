@@ -45,6 +45,18 @@ def find_prunable(store: Store, titles: Sequence[str] = ()) -> list[Prunable]:
     return found
 
 
+def spared(store: Store, prunable: Sequence[Prunable]) -> dict[str, str]:
+    """By path, the movies that the last run missed and that are not among the `prunable`, with the way to remove each."""
+    keys = {video.video_id for video in prunable}
+    return {
+        row[
+            "path"
+        ]: f"it is back, cannot be read, or is on a disk that may not be mounted. To prune it, name {row['title']}"
+        for key, row in store.videos().items()
+        if row["kind"] == "movie" and not row["in_library"] and key not in keys and store.has("shots", key)
+    }
+
+
 def _gone(store: Store, missed: list[dict[str, Any]]) -> set[str]:
     """A disk that was away during the last run may be back, and a file that cannot be read has not gone."""
     if not missed:

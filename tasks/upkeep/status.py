@@ -62,6 +62,10 @@ def read_status(store: Store) -> Status:
     attention = {str(model.folder): damage for model in models if (damage := model.damage())}
     if manifest.overlay and manifest.overlay_has_files and is_out_of_reach(manifest.overlay / "any file"):
         attention[str(manifest.overlay)] = "the overlay is empty. Mount it, or run `build` with --no-overlay"
+    for row in (*movies, *trailers):
+        if faults := journal.misread.get(row["video_id"]):
+            way_on = "To mend that, run `build` with --decode-again"
+            attention[row["path"]] = f"an earlier release did not notice that {', and that '.join(faults)}. {way_on}"
     for row in trailers:
         if shots[row["video_id"]] and not matched[row["video_id"]]:
             attention[row["path"]] = (
@@ -71,7 +75,7 @@ def read_status(store: Store) -> Status:
             )
     attention |= {row["title"]: "it has no labels from a trailer" for row in movies if row["film_id"] not in labelled}
     attention |= {
-        row["path"]: "it is missing, replaced or excluded, and keeps its features until `movielights prune TITLE`"
+        row["path"]: "it is missing, replaced or excluded, and keeps its features until `movielights prune`"
         for row in rows
         if row["kind"] == "movie" and not row["in_library"] and store.has("shots", row["video_id"])
         if row["path"] not in arrivals

@@ -35,6 +35,19 @@ def newest_table(key):
     return json.loads(max(found, key=lambda each: each.created).data)
 
 
+def test_train_is_advised_only_if_there_is_a_film_to_train_on(site, cli):
+    shutil.rmtree(site.store.path / "models")
+    site.store.remember(model_id=None)
+    commands = [["evaluate"], ["predict", site.library / "B/B.mp4", "--out", site.folder / "b.csv"]]
+    assert all("`movielights train`" in cli(*each, "--store", site.store.path)[1] for each in commands)
+    for trailers in site.library.glob("*/trailers"):
+        shutil.rmtree(trailers)
+    site.update()
+    for command in commands:
+        said = cli(*command, "--store", site.store.path)[1]
+        assert "Add such a film or trailer" in said and "`movielights train`" not in said
+
+
 def test_a_build_that_cannot_train_says_why_and_its_table_adds_up(site, capsys):
     for trailers in site.library.glob("*/trailers"):
         shutil.rmtree(trailers)

@@ -1,6 +1,7 @@
 """The videos of one film get one `film_id` and one role, and those of different films do not."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +9,11 @@ from benchmarks.harness import ffmpeg
 from movielights.demo.footage import title_card, write_video
 from movielights.flows.evaluate import evaluate_clc
 from movielights.storage.errors import UsageError
+from movielights.storage.kinship import Kinship
+from movielights.tasks.catalogue.entries import Catalogue, Entry
+from movielights.tasks.catalogue.identity import group_films
 from movielights.tasks.catalogue.twins import search
+from movielights.tasks.settings import Settings
 
 
 def films_and_roles(site):
@@ -94,3 +99,13 @@ def test_the_settings_join_and_part_films_and_no_seen_footage_is_scored(site, cl
     after = films_and_roles(site)
     assert after.pop("Twin")[1] == "test" and after == before
     assert evaluate_clc(site.store.path).left_out.keys() == {"Twin"}
+
+
+def test_seasons_that_the_settings_part_stay_joined_within():
+    entries = {
+        key: Entry(key, Path(f"Show/Show S0{number % 2 + 1}E0{number}.mkv"), "movie", "Show")
+        for number, key in enumerate("abcdef")
+    }
+    catalogue = Catalogue({}, entries, titles={"show": dict.fromkeys(entries, True)})
+    group_films(catalogue, Settings(different_films=[["*S01E*", "*S02E*"]]), Kinship())
+    assert [entry.film_id for entry in catalogue.entries.values()] == list("ababab")

@@ -64,6 +64,8 @@ def test_prune_spares_what_cannot_be_read_or_is_on_a_disk_that_is_away(site, cli
     site.update()
     site.prune()
     assert site.sql("select title, count(*) from videos group by 1 order by 1") == [("A", 2), ("B", 2), ("C", 2)]
+    spared = cli("prune", "--store", site.store.path)[1].split("Spared:")[1]
+    assert [line.split()[-1] for line in spared.strip().splitlines()] == ["B", "C"]
 
 
 def test_a_file_that_is_repaired_in_place_is_decoded_again_and_one_that_is_only_touched_is_not(site):

@@ -38,6 +38,11 @@ def test_what_cannot_be_made_again_is_named_with_the_way_on(site, cli):
     assert [file.read_bytes() for file in site.store.path.glob("damaged/*")] == [remains]
 
 
+def test_a_build_names_a_damaged_journal(site, cli):
+    (journal := site.store.path / "journal.json").write_text("{")
+    assert f"{journal} is damaged" in cli("build", site.library, "--store", site.store.path, "--no-train")[1]
+
+
 def test_every_command_says_the_same_of_a_model_without_weights(site, cli):
     min(site.store.path.glob("models/*/weights.safetensors")).unlink()
     for command in ("models", "status", "evaluate"):

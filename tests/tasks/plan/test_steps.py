@@ -1,6 +1,7 @@
 """A new step, or a new encoder, is declared in one place."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -72,3 +73,21 @@ def test_new_encoders_keep_the_shots_and_peoples_work_and_serve_predict(site, mo
 def test_an_unknown_encoder_is_refused(site):
     with pytest.raises(UsageError, match=r"no audio encoder 'clip'\. Choose from: panns, logmel"):
         site.update(audio_encoder="clip")
+
+
+def test_an_upgrade_decodes_nothing_and_the_user_may_have_misread_videos_decoded_again(site, cli, monkeypatch):
+    reversed_ = site.library / "Reversed.mkv"
+    ffmpeg("-i", site.library / "B/B.mp4", "-t", 6, "-vf", "vflip", "-af", "pan=stereo|c0=c0|c1=-1*c0", reversed_)
+    site.update()
+    later_release = [replace(step, version=step.version + bool(step.decodes)) for step in STEPS]
+    for module in ("tasks.plan.update", "cli.building"):
+        monkeypatch.setattr(f"movielights.{module}.STEPS", later_release)
+    assert site.update().done == {}
+    [(path, advice)] = [each for each in site.status().attention.items() if "--decode-again" in each[1]]
+    assert path == str(reversed_) and "a channel of its sound is reversed" in advice
+
+    build = ("build", site.library, "--store", site.store.path, "--no-train", "--decode-again")
+    assert "To do: pictures of 1 video, " in cli(*build, "--dry-run")[1]
+    assert "Done: pictures of 1 video, sound of 1 video, " in cli(*build)[1]
+    assert "--decode-again" not in str(site.status().attention)
+    assert "Nothing was recomputed" in cli(*build)[1]
