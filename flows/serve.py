@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 import httpx
 from prefect import Flow
 from prefect.automations import AutomationCore, EventTrigger, Posture
 from prefect.client.orchestration import get_client
-from prefect.client.schemas import StateType
+from prefect.client.schemas import FlowRun, StateType
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.events.actions import ChangeFlowRunState
@@ -72,7 +72,7 @@ def register(runner: Runner, project: Project, **options: Any) -> dict[UUID, str
         deployment: Any = flow.to_deployment(
             "default", parameters=parameters, schedules=schedules, entrypoint_type=EntrypointType.MODULE_PATH
         )
-        flows[key := runner.add_deployment(deployment)] = flow.name
+        flows[key := cast("UUID", runner.add_deployment(deployment))] = flow.name
         if schedules == []:
             _unschedule(key)
     _watch_heartbeats(list(flows.values()))
@@ -103,7 +103,8 @@ def _showing_endings(flows: dict[UUID, str]) -> Iterator[None]:
     stopping = threading.Event()
 
     def watch() -> None:
-        latest, is_last = [], False
+        latest: list[FlowRun] = []
+        is_last = False
         with get_client(sync_client=True) as client:
             while not is_last:
                 is_last, shown = stopping.wait(_ASK_EVERY_S), {run.state_id for run in latest}

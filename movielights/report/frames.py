@@ -71,7 +71,7 @@ class FrameReader:
 def _first_frame(video: Probe, from_s: float | None = None, seek_s: float | None = None) -> tuple[float, np.ndarray]:
     """Its timestamp, and its (height, width, 3) pixels, which are square."""
     seek = {} if seek_s is None else {"ss": f"{seek_s:.6f}", "seek_timestamp": 1, "noaccurate_seek": None}
-    picture = picture_of(source_of(video, copyts=None, threads=1, **seek), video)
+    picture = picture_of(source_of(video, copyts=None, threads=1, **seek), video.picture, str(video.aspect_ratio))
     if from_s is not None:
         picture = picture.trim(start=f"{from_s:.6f}")
     small = picture.filter("scale", 2 * _PIXELS, f"2*ceil({_PIXELS}/dar)", flags="lanczos")

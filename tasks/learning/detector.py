@@ -17,7 +17,7 @@ from movielights.tasks.labelling.people import people_labels
 from movielights.tasks.learning import corpus
 from movielights.tasks.learning.corpus import StoredVideos, labels_digest
 from movielights.tasks.progress import OnProgress, ignore
-from movielights.tasks.settings import Settings
+from movielights.tasks.settings import Settings, settings_of
 lazy from movielights.clc_model.detector import Detector
 lazy from movielights.clc_model.loop import Checkpoint
 lazy from movielights.clc_model.training import train
@@ -58,7 +58,7 @@ def detector_in_use(store: Store) -> StoredModel:
     """With none, the error advises `train` only if there is a film to train on."""
     if not current_model(store):
         try:
-            training_recipe(store, Settings())
+            training_recipe(store, settings_of(store))
         except NothingToTrainOnError as error:
             raise MovieLightsError(f"{store.path} has no model yet. {error}") from error
     return model_in_use(store)

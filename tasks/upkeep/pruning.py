@@ -46,7 +46,7 @@ def find_prunable(store: Store, titles: Sequence[str] = ()) -> list[Prunable]:
 
 
 def spared(store: Store, prunable: Sequence[Prunable]) -> dict[str, str]:
-    """By path, the movies that the last run missed and that are not among the `prunable`, with the way to remove each."""
+    """By path, the movies that the last run missed and that are not `prunable`, with the way to remove each."""
     keys = {video.video_id for video in prunable}
     return {
         row[

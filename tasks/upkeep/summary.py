@@ -33,7 +33,7 @@ def show(lines: Iterable[str]) -> None:
 
 
 def build_headline(report: BuildReport) -> str:
-    score = report.evaluation and evaluation_headline(report.evaluation)
+    score = evaluation_headline(report.evaluation) if report.evaluation else None
     return " ".join(filter(None, [_done(report), report.untrained_because, score]))
 
 

@@ -67,7 +67,8 @@ def test_a_deployment_runs_against_serve(site, variables, sign_in):
             with temporary_settings({PREFECT_API_URL: api}), pytest.raises(UsageError, match=r"AUTH_STRING=.*cat"):
                 site.build()
 
-            run = f"{sys.executable} -m prefect deployment run build-movielights/default -p 'store=~/store' -p train=false"
+            run = f"{sys.executable} -m prefect deployment run build-movielights/default"
+            run += " -p 'store=~/store' -p train=false"
             subprocess.run(f"{set_up}; {run}", shell=True, env=variables, check=True)
             printed += read_until(server, ": Completed. Done: labels of 1 video.")
             assert secret not in printed + str([each.cmdline() for each in psutil.Process(server.pid).children()])
