@@ -4,37 +4,23 @@ The film is 2.39:1 and lacks a fifth of the footage's shots. Each trailer has sh
 distractors shots that the film lacks, shots of other footage, and a title card.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import ffmpeg
 import numpy as np
 from imageio_ffmpeg import get_ffmpeg_exe
-from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
+from PIL import Image, ImageDraw, ImageFont
 
-RATE, WIDTH, HEIGHT = 24, 640, 268
+from benchmarks.trailer_styles import FRAMINGS, HEIGHT, LOOKS, OVERLAYS, SOCIAL_FRAMINGS, WIDTH, Style
+
+RATE = 24
 TRUE_SHOTS, WITHHELD_SHOTS, FOREIGN_SHOTS = 14, 3, 2
 
-#: The shape of the picture, and of the frame around it.
-FRAMINGS = {
-    "letterbox": ((640, 268), (640, 360)),
-    "pillarbox": ((360, 270), (480, 270)),
-    "crop 16:9": ((480, 270), (480, 270)),
-    "crop 1:1": ((270, 270), (270, 270)),
-    "crop 9:16": ((152, 270), (152, 270)),
-}
-LOOKS = [
-    "zoom",
-    "mirror",
-    "regrade",
-    "black and white",
-    "subtitles and logo",
-    "large text",
-    "unfinished render",
-]
 TIMINGS = ["slow", "fast", "fades", "dissolves", "six frames"]
-EDITS = ["none", "compressed", *FRAMINGS, *LOOKS, *TIMINGS]
+SOCIAL_TIMINGS = ["three frames", "some flash cuts", "reversed"]
+CLASSIC_EDITS = ["none", "compressed", *FRAMINGS, *LOOKS, *TIMINGS]
+SOCIAL_EDITS = [*SOCIAL_FRAMINGS, *OVERLAYS, *SOCIAL_TIMINGS]
 
 
 @dataclass(frozen=True)
@@ -93,20 +79,36 @@ def write_trailer(
 
     frames: list[np.ndarray] = []
     pieces = []
-    for kind, owner, (start, end) in (picks[each] for each in random.permutation(len(picks))):
+    picks = [picks[each] for each in random.permutation(len(picks))]
+    while picks:
+        style = Style(edits, random)
+        spare = [("card", source, (0, 48))] * len(style.panes)
+        shown, picks = [*picks, *spare][: len(style.panes)], picks[len(style.panes) :]
         speed = random.uniform(0.5, 0.8) if "slow" in edits else random.uniform(1.3, 2) if "fast" in edits else 1.0
         step = speed * RATE / rate
-        length = 6 if "six frames" in edits else int(min(random.uniform(1, 2) * rate, (end - start - 2) / step))
-        first = int(random.integers(start + 1, max(start + 2, end - length * step)))
-        look = _look(edits, random)
-        numbers = first + (np.arange(length) * step).astype(int)
-        clip = [look(_card() if kind == "card" else Image.fromarray(owner.frames[each])) for each in numbers]
-        begins = _join(frames, clip, edits, random)
-        film_s, shot_s = None, (0.0, 0.0)
-        if kind == "film":
-            origin = film_starts[start, end]
-            film_s, shot_s = (origin + first - start) / RATE, (origin / RATE, (origin + end - start) / RATE)
-        pieces.append(Piece(begins / rate, len(frames) / rate, kind, film_s, speed, shot_s))
+        length = _length(edits, rate, min(end - start - 2 for *_, (start, end) in shown) / step, random)
+        order = slice(None, None, -1 if "reversed" in edits else 1)
+        numbers = [
+            (random.integers(start + 1, max(start + 2, end - length * step)) + np.arange(length) * step).astype(int)[
+                order
+            ]
+            for *_, (start, end) in shown
+        ]
+        clips = [
+            [_card() if kind == "card" else Image.fromarray(owner.frames[each]) for each in own]
+            for (kind, owner, _), own in zip(shown, numbers, strict=True)
+        ]
+        clip = [
+            style.show(list(pictures), at / max(rate, length)) for at, pictures in enumerate(zip(*clips, strict=True))
+        ]
+        times_s = _join(frames, clip, edits, random) / rate, len(frames) / rate
+        for (kind, _, (start, end)), own in zip(shown, numbers, strict=True):
+            if kind != "film":
+                pieces.append(Piece(*times_s, kind))
+                continue
+            origin = film_starts[start, end] - start
+            shot_s = (origin + start) / RATE, (origin + end) / RATE
+            pieces.append(Piece(*times_s, kind, (origin + own[0]) / RATE, speed * order.step, shot_s))
     _encode(frames, path, rate, **({"crf": 36, "vf": "scale=trunc(iw/4)*2:-2"} if "compressed" in edits else {}))
     return pieces
 
@@ -117,51 +119,17 @@ def mix(random: np.random.Generator) -> list[str]:
     return [str(each) for each in edits] + ["compressed"] * int(random.integers(2))
 
 
-def _look(edits: list[str], random: np.random.Generator) -> Callable[[Image.Image], np.ndarray]:
-    """One shot's treatment, with its own strengths."""
-    size, frame = next((FRAMINGS[each] for each in edits if each in FRAMINGS), ((WIDTH, HEIGHT),) * 2)
-    window = np.array([HEIGHT * size[0] / size[1], HEIGHT]) / (random.uniform(1.1, 1.4) if "zoom" in edits else 1)
-    corner = ([WIDTH, HEIGHT] - window) * random.uniform(0.25, 0.75, 2)
-    curves = 255 * random.uniform(0.8, 1.2, (3, 1)) * np.linspace(0, 1, 256) ** random.uniform(0.6, 1.6)
-    words = " ".join(random.choice(["THIS", "SUMMER", "NOBODY", "RUNS", "ONE", "WORLD", "HERO"], 2))
+def social_mix(random: np.random.Generator) -> list[str]:
+    """A social framing, a look of a finished trailer, a timing, and half the time heavy compression."""
+    edits = [random.choice(each) for each in (list(SOCIAL_FRAMINGS), LOOKS[:-1], [*TIMINGS, *SOCIAL_TIMINGS])]
+    return [str(each) for each in edits] + ["compressed"] * int(random.integers(2))
 
-    def apply(picture: Image.Image) -> np.ndarray:
-        picture = picture.resize(size, Image.Resampling.BILINEAR, (*corner, *(corner + window)))
-        if "mirror" in edits:
-            picture = ImageOps.mirror(picture)
-        if "regrade" in edits:
-            picture = picture.point(np.clip(curves, 0, 255).astype(int).ravel().tolist())
-        if "black and white" in edits:
-            picture = ImageOps.grayscale(picture).convert("RGB")
-        if "unfinished render" in edits:  # no texture, flat shading, and a part not yet there
-            picture = ImageOps.posterize(picture.filter(ImageFilter.GaussianBlur(3)), 3)
-            picture.paste((128, 128, 128), (0, 0, size[0] // 3, size[1] // 2))
-        picture = ImageOps.pad(picture, frame) if frame != size else picture
-        draw, (width, height) = ImageDraw.Draw(picture), frame
-        if "subtitles and logo" in edits:
-            font = ImageFont.load_default(height // 14)
-            draw.text(
-                (width / 2, height * 0.9),
-                f"{words.lower()}, and no way back",
-                "white",
-                font,
-                "mm",
-                stroke_width=1,
-                stroke_fill="black",
-            )
-            draw.ellipse((width - height * 0.2, height * 0.05, width - height * 0.05, height * 0.2), "white")
-        if "large text" in edits:
-            draw.text(
-                (width / 2, height / 2),
-                words,
-                "white",
-                ImageFont.load_default(min(height // 5, width // 8)),
-                "mm",
-                stroke_width=1,
-            )
-        return np.asarray(picture)
 
-    return apply
+def _length(edits: list[str], rate: int, longest: float, random: np.random.Generator) -> int:
+    """In frames."""
+    if "three frames" in edits or ("some flash cuts" in edits and random.integers(2)):
+        return 3
+    return 6 if "six frames" in edits else int(min(random.uniform(1, 2) * rate, longest))
 
 
 def _join(frames: list[np.ndarray], clip: list[np.ndarray], edits: list[str], random: np.random.Generator) -> int:
