@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from prefect import Flow, State
 from prefect.exceptions import ParameterTypeError
@@ -38,7 +38,7 @@ def flow[**P, R](name: str, headline: Callable[[R], str]) -> Callable[[Callable[
             return Completed(message=headline(result), data=result)
 
         # Prefect gives a caller the data of the state that a flow returns, or raises it.
-        return _FlowWithServer(run, name=name, persist_result=False)
+        return cast(Flow[P, R], _FlowWithServer(run, name=name, persist_result=False))
 
     return declare
 

@@ -5,7 +5,7 @@ import pickle
 from pathlib import Path
 
 lazy import pooch
-lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
+lazy from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
 from movielights.storage.atomic import staged
 from movielights.storage.errors import MovieLightsError, UsageError
@@ -15,6 +15,7 @@ lazy from movielights.tasks.encoders.checkpoint import convert
 CLIP_MODEL = "ViT-B-32-quickgelu"
 _CLIP_REPOSITORY, _CLIP_FILE = "timm/vit_base_patch32_clip_224.openai", "open_clip_model.safetensors"
 _CLIP_SHA256 = "e6d1bd7789aa45192b3bf90570a789b478bae1b74ebcce7eddd908e83a2b7c31"
+_LONGEST_WAIT_S = 86_400  # some mirrors ask for a time-out of years, and the hub's client fails on one over 24 days
 _NOT_A_CHECKPOINT = (pickle.UnpicklingError, EOFError, RuntimeError, LookupError, TypeError, AttributeError, ValueError)
 _WAYS_ON = (
     "Either set `panns_weights` to a copy of Cnn14_16k_mAP=0.438.pth (in movielights.toml, or as "
@@ -36,6 +37,7 @@ def clip_weights(settings: Settings) -> Path:
     """The file in the settings, or else OpenAI's weights, downloaded once."""
     if settings.clip_weights:
         return settings.clip_weights
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_S)
     try:
         cached = try_to_load_from_cache(_CLIP_REPOSITORY, _CLIP_FILE)
         path = Path(cached if isinstance(cached, str) else hf_hub_download(_CLIP_REPOSITORY, _CLIP_FILE))

@@ -190,10 +190,10 @@ def _check_lengths(path: Path, length_s: Fraction, name: str) -> None:
     """ffmpeg exits with 0 even if a stream ended early."""
     with reading(path), open_video(path) as file:
         picture_s, sound_s = (
-            sum((each.duration or 0) * float(each.time_base) for each in streams)
+            sum(float((each.duration or 0) * each.time_base) for each in streams)
             for streams in (file.streams.video, file.streams.audio)
         )
-    if abs(picture_s - length_s) > _EARLY_S or abs(sound_s - length_s) > _SOUND_SLACK_S:
+    if abs(picture_s - float(length_s)) > _EARLY_S or abs(sound_s - float(length_s)) > _SOUND_SLACK_S:
         raise BadFileError(
             f"{name} came out with {picture_s:.2f} s of picture and {sound_s:.2f} s of sound, not "
             f"{float(length_s):.2f} s. Check that the video plays through there"

@@ -85,14 +85,14 @@ def decode_picture(
         shapes = [(each.cctx.height, each.cctx.width, 3) for each in packets.streams.video]
         for packet in packets.demux(*packets.streams.video):
             # If ffmpeg is killed, its last frame is cut short. `running` then raises the cause.
-            if packet.pts is not None and packet.time_base and packet.size == math.prod(shapes[packet.stream.index]):
+            if packet.pts is not None and packet.time_base and packet.size == math.prod(shapes[packet.stream_index]):
                 time_s = packet.pts * packet.time_base
                 first_s = time_s if first_s is None else first_s
-                pixels = np.frombuffer(packet, np.uint8).reshape(shapes[packet.stream.index])  # type: ignore[call-overload, arg-type, unused-ignore]
+                pixels = np.frombuffer(packet, np.uint8).reshape(shapes[packet.stream_index])  # type: ignore[call-overload, arg-type, unused-ignore]
                 check_length(since_first_s := float(time_s - first_s))
                 gaps_s += since_first_s - reached_s if since_first_s - reached_s > _LEAST_GAP_S else 0
                 reached_s = max(reached_s, since_first_s)
-                yield Frame(since_first_s, pixels, is_preview=packet.stream.index == 1)
+                yield Frame(since_first_s, pixels, is_preview=packet.stream_index == 1)
     if pipe.met_damage:
         on_loss(gaps_s)
 

@@ -72,11 +72,11 @@ def still_of(packet: Packet[Any], stream: av.VideoStream) -> Still | None:
 
 
 def _excerpt(packets: Iterator[Packet[Any]], picture: av.VideoStream, previous: Excerpt) -> Excerpt:
-    excerpt, ticks, end = Excerpt(), [], np.inf
+    excerpt, ticks, end = Excerpt(), list[int](), np.inf
     for packet in islice(packets, _MOST_PACKETS):
         shown = packet.dts if packet.pts is None else packet.pts
-        if packet.stream.index != picture.index:
-            excerpt.sound.setdefault(packet.stream.index, []).extend(decoded(packet.stream, packet))
+        if packet.stream and packet.stream_index != picture.index:
+            excerpt.sound.setdefault(packet.stream_index, []).extend(decoded(packet.stream, packet))
         elif shown is not None and (ticks or packet.is_keyframe):
             if not ticks:
                 if shown == previous.start:

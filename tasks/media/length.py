@@ -63,7 +63,7 @@ def _length_if_whole_s(path: Path, picture_stream: int) -> float | None:
                 for packet in file.demux():
                     if (start := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:
                         end_s = float((start + (packet.duration or 0)) * packet.time_base)
-                        ends_s[packet.stream.index] = max(end_s, ends_s.get(packet.stream.index, 0))
+                        ends_s[packet.stream_index] = max(end_s, ends_s.get(packet.stream_index, 0))
                 if max(ends_s.values()) > stated_s - _SLACK_S and ends_s[picture_stream]:
                     return ends_s[picture_stream] - (file.start_time or 0) / av.time_base
                 look_from_s = ends_s[picture_stream] - _LOOK_BACK_S

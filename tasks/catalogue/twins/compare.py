@@ -27,7 +27,7 @@ def shared_moments(video: Signature, other: Signature) -> np.ndarray:
     ours, theirs = video.spectra(moments, _FINE, views[:, None]), other.all_spectra(_FINE)
     fits = _fits(_unit(ours), _unit(theirs), gap)
     places = fits.argmax(axis=1)
-    spectra = np.stack([ours, theirs[places[:, None] + [0, gap]]])  # (videos, moments, 2, frequencies)
+    spectra = np.stack([ours, theirs[np.stack([places, places + gap], axis=1)]])  # (videos, moments, 2, frequencies)
 
     alike = fits.max(axis=1) > _SAME_PICTURE
     motions = _unit(spectra[:, :, 1]) - _unit(spectra[:, :, 0])
