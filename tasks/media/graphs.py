@@ -13,7 +13,10 @@ _JOINT = "@joint"
 
 def in_new_graph(stream: Any, kind: Literal["picture", "sound"]) -> Any:
     """The same stream, of which any further filters run in a graph of their own. Its format must not vary."""
-    return stream.filter(("null" if kind == "picture" else "anull") + _JOINT)
+    if kind == "sound":
+        return stream.filter(f"anull{_JOINT}")
+    # While a picture has a stated rate, ffmpeg rounds its timestamps to that rate on the way to the next graph.
+    return stream.filter("setpts", "PTS", strip_fps=1).filter(f"null{_JOINT}")
 
 
 def arguments(output: Any) -> list[str]:
