@@ -2,11 +2,13 @@
 
     python -m benchmarks.matching WORK_DIR [--part tuning]
 
-The tuning part is the first 250 s of Big Buck Bunny. The held-out part is the rest, and Tears of Steel.
+The tuning part is the first 250 s of Big Buck Bunny, and the shots of the Tears of Steel teaser that our excerpt of that
+film lacks. The held-out part is the rest of Big Buck Bunny, and the excerpt.
 """
 
 import argparse
 import json
+import re
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
@@ -20,11 +22,16 @@ from benchmarks.nearest_frame import nearest_frames
 from benchmarks.trailer_generator import Piece
 from movielights.storage.store import Store
 
-#: For each film: its footage, the seconds taken from it, and how many trailers of mixed edits it gets.
+#: For each film: its footage, the seconds taken from it, and other footage for its trailers' foreign shots.
 PARTS = {
-    "tuning": {"Bunny A": ("bunny", 0, 250, 6)},
-    "held-out": {"Bunny B": ("bunny", 250, 490, 4), "Steel": ("steel", 0, 71, 2)},
+    "tuning": {
+        "Bunny A": ("bunny", [(0, 250)], "steel trailer"),
+        "Teaser": ("steel trailer", [(0.5, 15.7), (21.6, 25.7), (32.3, 35.6)], "sintel trailer"),
+    },
+    "held-out": {"Bunny B": ("bunny", [(250, 490)], "sintel trailer"), "Steel": ("steel", [(0, 71)], "sintel trailer")},
 }
+FOREIGN_S = {"steel trailer": [(0.6, 2), (2.1, 3.9), (6.6, 9.8), (10, 15.6)], "sintel trailer": [(11.8, 14), (17, 19), (23.5, 26)]}
+MIXES = 3  # trailers of each film with mixed classic edits, and as many with social ones
 
 
 @dataclass(frozen=True)
@@ -43,14 +50,16 @@ def generate(part: str, work: Path) -> dict[str, list[Piece]]:
     if not truth_file.exists():
         real, truth = build(test_data() / "films", work / "real-store"), {}
         with tempfile.TemporaryDirectory() as scratch:
-            foreign = _source(real, "steel trailer", 0.6, 15.7, Path(scratch, "foreign"))
-            for title, (name, start_s, end_s, mixes) in PARTS[part].items():
+            for title, (name, stretches_s, other) in PARTS[part].items():
                 random = np.random.default_rng(list(title.encode()))
-                source = _source(real, name, start_s, end_s, Path(scratch, title))
+                source = _source(real, name, stretches_s, Path(scratch, title))
+                foreign = generator.read_source(footage()[other], FOREIGN_S[other], Path(scratch, "foreign"))
                 folder = work / part / title
                 generator.write_film(source, folder / "film.mp4", random, letterboxed=name == "bunny")
-                recipes = {edit: [edit] for edit in generator.EDITS}
-                recipes |= {f"mix {number}": generator.mix(random) for number in range(mixes)}
+                recipes = {edit: [edit] for edit in (*generator.CLASSIC_EDITS, *generator.SOCIAL_EDITS)}
+                for number in range(MIXES):
+                    recipes[f"mixes {number}"] = generator.mix(random)
+                    recipes[f"social mixes {number}"] = generator.social_mix(random)
                 for label, edits in recipes.items():
                     path = folder / "trailers" / f"{label.replace(':', ' by ')}.mp4"
                     truth[str(path)] = [
@@ -60,9 +69,9 @@ def generate(part: str, work: Path) -> dict[str, list[Piece]]:
     return {path: [Piece(**each) for each in pieces] for path, pieces in json.loads(truth_file.read_text()).items()}
 
 
-def _source(store: Store, name: str, start_s: float, end_s: float, scratch: Path) -> generator.Source:
+def _source(store: Store, name: str, stretches_s: list[tuple[float, float]], scratch: Path) -> generator.Source:
     shots = store.read("shots", ids_by_path(store)[footage()[name].resolve()]).to_pylist()
-    inside = [each for each in shots if start_s - 0.1 <= each["start_s"] and each["end_s"] <= end_s]
+    inside = [each for each in shots for start_s, end_s in stretches_s if start_s - 0.1 <= each["start_s"] and each["end_s"] <= end_s]
     spans_s = [(each["start_s"], each["end_s"]) for each in inside if each["content"] == "footage"]
     return generator.read_source(footage()[name], spans_s, scratch)
 
@@ -72,12 +81,12 @@ def mark(claims: list[Claim], pieces: list[Piece]) -> tuple[Counter[str], list[f
     counts, found, errors = Counter[str](), set(), []
     for claim in claims:
         middle_s = (claim.film_start_s + claim.film_end_s) / 2
-        shown = [each for each in pieces if each.start_s < claim.end_s and claim.start_s < each.end_s]
+        shown = [each for each in pieces if each.start_s < claim.end_s - 0.01 and claim.start_s < each.end_s - 0.01]
         right = [each for each in shown if each.film_shot_s[0] <= middle_s < each.film_shot_s[1]]
         counts["right" if right else "wrong"] += 1
         for piece in right[:1]:
-            found.add(piece.start_s)
-            true_s = piece.film_s + piece.speed * max(0, claim.start_s - piece.start_s)
+            found.add(piece)
+            true_s = piece.film_s + piece.speed * max(0, (claim.start_s if piece.speed > 0 else claim.end_s) - piece.start_s)
             errors.append(abs(claim.film_start_s - true_s) * generator.RATE)
     counts["found"], counts["missed"] = len(found), sum(each.kind == "film" for each in pieces) - len(found)
     return counts, errors
@@ -97,7 +106,7 @@ def _table(
     rows, errors = defaultdict(Counter[str]), []
     for path, pieces in truth.items():
         counts, more = mark(claims[path], pieces)
-        rows[Path(path).stem.replace(" by ", ":") if "mix" not in Path(path).stem else "mixes"].update(counts)
+        rows[re.sub(r"(?<=mixes) \d+", "", Path(path).stem.replace(" by ", ":"))].update(counts)
         errors += more
     return {**rows, "all": sum(rows.values(), Counter())}, errors
 
