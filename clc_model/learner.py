@@ -29,6 +29,9 @@ class Learner:
             if config.optimiser == "sgd"
             else torch.optim.AdamW(network.parameters(), fused=True, **rates)
         )
+        if config.optimiser == "sgd":  # fused SGD leaves these uninitialised if the loss scaler skips the first step
+            for weights in network.parameters():
+                self.optimiser.state[weights]["momentum_buffer"] = torch.zeros_like(weights)
         self.scaler = torch.amp.GradScaler(device.type, enabled=device.type == "cuda")
 
     def learn[Batch](

@@ -8,9 +8,11 @@ import torch
 
 from movielights.clc_model.config import PRESETS, VARIANTS, Config, variant_of
 from movielights.clc_model.detector import Detector
+from movielights.clc_model.learner import Learner
 from movielights.clc_model.training import mean_average_precision, train
 
 QUICK = Config(epochs=1, width=8, batch_windows=2, crop_shots=None)
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
 
 def same_weights(a, b):
@@ -144,9 +146,40 @@ def test_a_checkpoint_of_something_else_is_not_resumed(films, tmp_path, change):
     assert len(seen) == arguments["config"].epochs
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_trains_a_model_that_scores_alike_on_a_cpu(films, film, tmp_path):
-    detector = train(films, [], PRESETS["default"], device="cuda").detector
+@needs_gpu
+@pytest.mark.parametrize("noise_learning", [False, True])
+def test_a_gpu_trains_a_model_that_scores_alike_on_a_cpu(films, film, tmp_path, noise_learning):
+    config, clean = replace(PRESETS["default"], noise_learning=noise_learning), [film(7)] * noise_learning
+    detector = train(films, [], config, clean=clean, device="cuda").detector
     assert mean_average_precision(detector, [film(seed) for seed in range(10, 16)]) > 0.85
     (tmp_path / "model").write_bytes(detector.to_bytes())
-    assert np.allclose(Detector.load(tmp_path / "model").score(film(9)), detector.score(film(9)), atol=0.01)
+    for video in (film(9), film(9, 1), film(9, 600, sound=False)):
+        assert np.allclose(Detector.load(tmp_path / "model").score(video), detector.score(video), atol=0.01)
+
+
+@needs_gpu
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_gpu_resumes_and_loses_what_a_cpu_does(film, tmp_path, preset):
+    """The films are long, as the paper's sums over all shots could overflow float16."""
+    films, config = [film(seed, 2000) for seed in range(4)], replace(PRESETS[preset], epochs=3)
+    for epochs in (2, 3):
+        seen, options = [], {"device": "cuda", "checkpoint": tmp_path / "checkpoint"}
+        curves = train(films, [], replace(config, epochs=epochs), on_epoch=seen.append, **options).curves
+    assert len(seen) == 1
+    expected = [each["loss"] for each in train(films, [], config).curves]
+    assert [each["loss"] for each in curves] == pytest.approx(expected, rel=0.1)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu, id="gpu")])
+@pytest.mark.parametrize("optimiser", ["sgd", "adamw"])
+def test_a_first_step_that_the_loss_scaler_skips_leaves_no_trace(device, optimiser, monkeypatch):
+    monkeypatch.setattr(torch, "empty_like", lambda tensor: torch.full_like(tensor, torch.nan))
+
+    def weights_after(factors):
+        network = torch.nn.ParameterList([torch.ones(3)])
+        learner = Learner(network, replace(QUICK, optimiser=optimiser), torch.device(device))
+        learner.scaler = torch.amp.GradScaler(device)
+        learner.learn(factors, lambda factor: {"loss": factor * network[0].square().sum()})
+        return network[0].tolist()
+
+    assert weights_after([torch.inf, 1, 1]) == weights_after([1, 1]) != [1, 1, 1]

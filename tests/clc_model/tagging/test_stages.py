@@ -67,6 +67,16 @@ def test_clean_segments_tell_a_tag_from_what_comes_with_it(pretrained, method):
     assert ap(pretrained, 0) == before
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@pytest.mark.parametrize("pooling", ["dbof", "netvlad", "nextvlad", "mixnextvlad"])
+@pytest.mark.parametrize("method", ["fine-tuning", "noise-learning"])
+def test_a_gpu_trains_both_stages(pooling, method):
+    config = replace(SMALL, pooling=pooling, segments=2, method=method, alpha=1, clean_epochs=6)
+    first = pretrain(NOISY, config, device="cuda")
+    assert ap(first, 1) > 0.5
+    assert ap(refine(first, NOISY, CLEAN, config, device="cuda"), 0) > ap(first, 0)
+
+
 def test_noise_learning_draws_1_to_20_and_only_the_clean_head_predicts(pretrained, monkeypatch):
     sizes, real = set(), training.noise_losses
     monkeypatch.setattr(training, "noise_losses", lambda *given: sizes.add((given[2], len(given[1]))) or real(*given))
