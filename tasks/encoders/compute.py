@@ -4,22 +4,57 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 from joblib import cpu_count
 
 from movielights.clc_model.config import Config
-from movielights.storage.errors import UsageError
+from movielights.storage.errors import MovieLightsError, UsageError
+from movielights.tasks.progress import console
+
+_CPU = torch.device("cpu")
 
 
-def choose_devices(name: str) -> list[torch.device]:
-    """The devices that a `device` setting stands for: "auto" and "cuda" mean every GPU."""
-    gpus = [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
-    choices = {"auto": gpus or [torch.device("cpu")], "cpu": [torch.device("cpu")]}
-    choices |= {str(gpu): [gpu] for gpu in gpus} | ({"cuda": gpus} if gpus else {})
-    if name not in choices:
-        raise UsageError(f"There is no device {name!r} here. Choose from: {', '.join(choices)}.")
-    return choices[name]
+@cache
+def choose_devices(name: str) -> tuple[torch.device, ...]:
+    """The devices that a `device` setting stands for. "auto" and "cuda" mean every GPU that works.
+
+    If none does, "auto" means the processor, and a GPU that was asked for is an error.
+    """
+    if name == "cpu":
+        return (_CPU,)
+    present = [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
+    wanted = [gpu for gpu in present if name in ("auto", "cuda", str(gpu))]
+    if not wanted and name != "auto":
+        raise UsageError(f"There is no device {name!r} here. {_what_there_is(present)}")
+    faults = {gpu: f"The GPU {gpu} cannot be used: {fault}" for gpu in wanted if (fault := _fault_of(gpu))}
+    working = tuple(gpu for gpu in wanted if gpu not in faults)
+    if not working and name != "auto":
+        raise MovieLightsError("\n".join([*faults.values(), "To use the processor, give `--device cpu`."]))
+    if faults:
+        console.print("\n".join([*faults.values(), f"Using {', '.join(map(str, working)) or 'the processor'}."]))
+    if working:  # or torch compiles Triton kernels for some matrix products, which takes a C compiler
+        torch.backends.python_native.triton.enabled = False
+    return working or (_CPU,)
+
+
+def _what_there_is(gpus: list[torch.device]) -> str:
+    if gpus:
+        return f"Choose from: auto, cpu, cuda, {', '.join(map(str, gpus))}."
+    if not torch.backends.cuda.is_built():
+        return f"torch {torch.__version__} was built without CUDA. Install a CUDA build, or give `--device cpu`."
+    return "torch finds no GPU. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES, or give `--device cpu`."
+
+
+def _fault_of(gpu: torch.device) -> str | None:
+    """Why a GPU does not work, if it does not. torch also counts those whose driver or model is too old for it."""
+    try:
+        ones = torch.ones(1, 1, 3, 3, device=gpu)  # the next line needs both cuBLAS and cuDNN
+        torch.nn.functional.conv2d(ones @ ones, ones).item()
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
+        return str(error).strip().partition("\n")[0] or repr(error)  # the other lines are hints for debugging
+    return None
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Retrieve candidate film frames for a trailer shot, by CLIP and by edge maps under common crops."""
 
+import subprocess
+import sys
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -11,12 +13,21 @@ from movielights.storage.footage import Footage, Span
 from movielights.tasks.matching.edges import COARSE, Lens, film_edges, similarity, view_of
 from movielights.tasks.matching.threads import in_parallel
 from movielights.tasks.media.borders import Box
+from movielights.tasks.progress import console
 
 _ZOOMS = 1.09 ** np.arange(7)  # 1× to 1.7×; a 9% step moves the frame's side by about one cell of the coarse grid
 _SHOTS_BY_CLIP = 6  # top-k film shots; here and below, more candidates trade speed for recall
 _FRAMES_PER_SHOT = 24  # sampled from each of those shots
 _FRAMES_BY_EDGES = 40  # top-k hits in the edge index, per span
 _INDEX_EVERY = 4  # neighbouring frames are alike, so index one in four and add a hit's neighbours afterwards
+_GPU_TRIAL = """
+import faiss, numpy
+if faiss.get_num_gpus() > {gpu}:
+    index, items = faiss.index_cpu_to_gpus_list(faiss.IndexFlatIP(8), gpus=[{gpu}]), numpy.eye(8, dtype="float32")
+    index.add(items)
+    index.search(items, 2)
+    print("works")
+"""
 
 
 @dataclass(frozen=True)
@@ -134,10 +145,23 @@ def _unit_rows(rows: np.ndarray) -> np.ndarray:
 def _index(items: np.ndarray, gpu: int | None = None) -> faiss.Index:
     """A Faiss index for exact inner-product search."""
     index: faiss.Index = faiss.IndexFlatIP(items.shape[1])
-    if gpu is not None and faiss.get_num_gpus() > gpu:
+    if gpu is not None and _faiss_works_on(gpu):
         index = faiss.index_cpu_to_gpus_list(index, gpus=[gpu])
     index.add(items)
     return index
+
+
+@cache
+def _faiss_works_on(gpu: int) -> bool:
+    """Tried in another process, because Faiss aborts on a driver or a card that it cannot use."""
+    if not hasattr(faiss, "StandardGpuResources"):
+        return False
+    command = [sys.executable, "-P", "-c", _GPU_TRIAL.format(gpu=gpu)]
+    trial = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if trial.returncode:
+        cause = trial.stderr.strip().rpartition("\n")[2] or f"exit status {trial.returncode}"
+        console.print(f"Faiss cannot use the GPU cuda:{gpu}, and searches on the processor: {cause}")
+    return not trial.returncode and "works" in trial.stdout
 
 
 def _search(index: faiss.Index, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
