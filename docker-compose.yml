@@ -7,9 +7,9 @@ x-health: &health
   retries: 4
   start_period: 3m
 
+# No `image` name: services that build one tag at once collide. Their images share every layer.
 x-image: &image
   build: .
-  image: movielights:local
   init: true
   restart: unless-stopped
 
@@ -41,7 +41,7 @@ x-service: &service
 x-gpu: &gpu
   resources:
     reservations:
-      devices: [{driver: nvidia, count: all, capabilities: [gpu, video]}]
+      devices: [{driver: nvidia, count: all, capabilities: [gpu, compute, utility, video]}]
 
 services:
   postgres:
@@ -98,7 +98,10 @@ services:
   dask-worker:
     <<: *reader
     profiles: [dask]
-    command: [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "2", --dashboard-address, "127.0.0.1:8788"]
+    # Dask's default memory limit is these threads' share of the cores, which is too little on a large machine.
+    command:
+      [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "2", --memory-limit, "0",
+       --dashboard-address, "127.0.0.1:8788"]
     depends_on:
       dask-scheduler: {condition: service_healthy}
     healthcheck:

@@ -25,6 +25,7 @@ lazy from movielights.tasks.ingest.ingester import Ingester
 
 _VIDEOS_PER_GPU = 4  # one decoder cannot keep a GPU busy
 _LOOK_EVERY_S = 1.0
+_LEAST_BYTES_PER_THREAD = 4e9  # a long film takes up to 3 GB, and Dask pauses a worker at 80% of its limit
 _loading = threading.Lock()
 
 
@@ -38,6 +39,12 @@ class Cluster:
             say(f"The Dask scheduler has no worker. Waiting up to {patience_s:g} s for one.")
         self._wait_for_workers()
         self.has_gpus = any(each["resources"].get("GPU") for each in self._workers())
+        for worker in self._workers():
+            if 0 < (limit := worker["memory_limit"] or 0) < _LEAST_BYTES_PER_THREAD * worker["nthreads"]:
+                say(
+                    f"Dask may pause or kill the worker {worker['name']}, whose memory limit is {limit / 1e9:.1f} GB. "
+                    "Start it with `--memory-limit 0`."
+                )
 
     def threads(self) -> int:
         return sum(each["nthreads"] for each in self._workers())
