@@ -1,8 +1,9 @@
 """Time and memory of the default preset at the paper's scale, on synthetic CLIP- and PANN-sized features.
 
-python -m benchmarks.clc_speed
+python -m benchmarks.clc_speed [--device cuda]
 """
 
+import argparse
 import resource
 import sys
 import time
@@ -15,6 +16,7 @@ import torch
 from movielights.clc_model.config import PRESETS
 from movielights.clc_model.training import train
 from movielights.clc_model.video import Video
+from movielights.tasks.encoders.compute import choose_devices
 
 FILMS, VALIDATION_FILMS, SHOTS, SCENE_SHOTS = 144, 15, 1850, 9
 NOISE = np.random.default_rng(0).standard_normal((4000, 512 + 2048), dtype=np.float32)
@@ -43,14 +45,15 @@ class Films(Sequence[Video]):
         return film(self.seeds[index], SHOTS)
 
 
-def main() -> None:
+def main(device: str) -> None:
     config = PRESETS["default"]
     start = time.perf_counter()
-    trained = train(Films(range(FILMS)), Films(range(FILMS, FILMS + VALIDATION_FILMS)), config)
+    trained = train(Films(range(FILMS)), Films(range(FILMS, FILMS + VALIDATION_FILMS)), config, device=device)
     training_s = time.perf_counter() - start
     peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(
-        f"Training on {FILMS} films of {SHOTS} shots, {config.epochs} epochs, {torch.get_num_threads()} threads: "
+        f"Training on {FILMS} films of {SHOTS} shots, {config.epochs} epochs, "
+        f"on {device} with {torch.get_num_threads()} threads: "
         f"{training_s:.0f} s, peak memory {peak_bytes / 1e9:.2f} GB"
     )
     unseen = film(FILMS + VALIDATION_FILMS, 2000)
@@ -60,4 +63,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    main(str(choose_devices(parser.parse_args().device)[0]))

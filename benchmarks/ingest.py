@@ -1,9 +1,9 @@
 """Ingest beside the stock pipeline, bare decoding and PySceneDetect: the time each takes, and whether they agree.
 
-    python -m benchmarks.ingest [INPUT ...] [--device cuda] [--precision float32] [--offline]
+    python -m benchmarks.ingest [INPUT ...] [--device cuda] [--precision float32] [--offline] [--minutes N]
 
-Loading the networks is not timed. PANN has random weights. With --offline so has CLIP, and the one input is a
-synthetic film, so that it runs with no data and no network.
+Loading the networks is not timed. PANN has random weights. With --offline so has CLIP, and the inputs are
+synthetic, so that it runs with no data and no network. --minutes repeats each input to that length.
 """
 
 import argparse
@@ -37,20 +37,36 @@ ENCODINGS = {
     "hevc": ("mkv", "-c:v libx265 -preset ultrafast -x265-params log-level=none"),
     "prores": ("mov", "-c:v prores -profile:v 2 -c:a pcm_s16le"),
 }
+#: A synthetic film with shots of a feature's length: all of it at 720p, or its start with grain, as on a disc.
+SYNTHETIC = {
+    "synthetic": ("scale=1280:720", ""),
+    "synthetic-1080p": ("scale=1920:1080,noise=c0s=6:c0f=t", "-t 60 -preset veryfast -b:v 12M"),
+    "synthetic-4k": (
+        "scale=3840:2160,noise=c0s=6:c0f=t",
+        "-t 20 -c:v libx265 -preset ultrafast -x265-params log-level=none -pix_fmt yuv420p10le -b:v 25M",
+    ),
+}
 REAL = ["bunny", "steel", "bunny trailer", "steel trailer", "sintel trailer"]
 
 
 def input_file(name: str, scratch: Path) -> Path:
-    if name == "synthetic":
-        make_film(scratch / "small", 0, scenes=20)
-        slower = "-vf scale=1280:720,setpts=3*PTS -r 24 -af atempo=0.5,atempo=0.667"
-        ffmpeg("-i", scratch / "small/small.mp4", *slower.split(), path := scratch / "film.mp4")
+    if name in SYNTHETIC:
+        if not (small := scratch / "small/small.mp4").exists():
+            make_film(small.parent, 0, scenes=20)
+        filters, options = SYNTHETIC[name]
+        slower = f"-vf setpts=3*PTS,fps=24,{filters} -af atempo=0.5,atempo=0.667 {options}"
+        ffmpeg("-i", small, *slower.split(), path := scratch / f"{name}.mp4")
         return path
     if name in ENCODINGS:
         suffix, options = ENCODINGS[name]
         ffmpeg("-ss", 360, "-t", 60, "-i", footage()["bunny"], *options.split(), path := scratch / f"{name}.{suffix}")
         return path
     return footage()[name]
+
+
+def repeated(path: Path, minutes: float, scratch: Path) -> Path:
+    ffmpeg("-stream_loop", -1, "-i", path, "-t", 60 * minutes, "-c", "copy", long := scratch / f"long {path.name}")
+    return long
 
 
 def ingest(path: Path, store: Store, ingester: Ingester, settings: Settings) -> str:
@@ -116,7 +132,7 @@ def f1(counts: Counter[str], *kinds: str) -> str:
     return f"{2 * found / max(1, 2 * found + missed + extra):.3f} ({found} found, {missed} missed, {extra} extra)"
 
 
-def main(inputs: list[str], device: str, precision: str, offline: bool, scratch: Path) -> None:
+def main(inputs: list[str], device: str, precision: str, offline: bool, minutes: float | None, scratch: Path) -> None:
     cnn14 = write_panns_checkpoint(scratch / "panns.pth")
     settings = Settings(device=device, precision=precision, panns_weights=scratch / "panns.pth")
     if offline:
@@ -124,6 +140,10 @@ def main(inputs: list[str], device: str, precision: str, offline: bool, scratch:
         write_clip_checkpoint(settings.clip_weights)
     stock = Stock(clip_weights(settings), cnn14, str(choose_devices(device)[0]), scratch)
     ingester, store = Ingester(settings), Store(scratch / "store")
+    if choose_devices(device)[0].type == "cuda":  # CUDA loads its kernels when they are first used
+        make_film(scratch / "first", 1, scenes=2)
+        ingest(scratch / "first/first.mp4", store, ingester, settings)
+        stock.ingest(scratch / "first/first.mp4", 24)
 
     cuts, clip, panns = Counter[str](), [], []
     print(
@@ -132,14 +152,15 @@ def main(inputs: list[str], device: str, precision: str, offline: bool, scratch:
         + "|"
     )
     for name in inputs:
-        video = probe(input_file(name, scratch))
+        path = input_file(name, scratch)
+        video = probe(repeated(path, minutes, scratch) if minutes else path)
         decoding_s, _ = timed(ffmpeg, "-i", video.path, "-f", "null", "-")
         ours_s, key = timed(ingest, video.path, store, ingester, settings)
         stock_s, transitions = timed(stock.ingest, video.path, float(video.frame_rate))
         other = "not run" if offline else f"{ours_s / timed(detect_adaptive, video.path)[0]:.1f}"
         figures = " | ".join(f"{each:.1f}" for each in (ours_s, stock_s / ours_s, ours_s / decoding_s))
         print(f"| {name} | {video.stated_duration_s:.0f} | {figures} | {other} |", flush=True)
-        if name not in ENCODINGS:
+        if name not in ENCODINGS and not minutes:
             cuts_s = shot_edges_s(store, key)[1:-1] + lead_s(video.path)
             cuts += compare_cuts(transitions, np.round(cuts_s * float(video.frame_rate)).astype(int))
             for cosines, more in zip((clip, panns), compare_embeddings(stock, video, store, key), strict=True):
@@ -152,11 +173,12 @@ def main(inputs: list[str], device: str, precision: str, offline: bool, scratch:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("inputs", nargs="*", help=", ".join([*REAL, *ENCODINGS]))
+    parser.add_argument("inputs", nargs="*", help=", ".join([*REAL, *ENCODINGS, *SYNTHETIC]))
     parser.add_argument("--device", default="auto")
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--offline", action="store_true")
+    parser.add_argument("--minutes", type=float)
     options = parser.parse_args()
     chosen = options.inputs or (["synthetic"] if options.offline else [*REAL, *ENCODINGS])
     with tempfile.TemporaryDirectory() as folder:
-        main(chosen, options.device, options.precision, options.offline, Path(folder))
+        main(chosen, options.device, options.precision, options.offline, options.minutes, Path(folder))
