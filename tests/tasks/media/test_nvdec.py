@@ -3,10 +3,14 @@
 import numpy as np
 import pytest
 import torch
+from helpers import cosines
 
 from benchmarks.harness import ffmpeg
+from movielights.demo import make_film
+from movielights.tasks.ingest.ingester import Ingester
 from movielights.tasks.media.decode import decode_picture
 from movielights.tasks.media.probe import probe
+from movielights.tasks.settings import Settings
 
 HEVC = "-c:v libx265 -preset ultrafast -x265-params log-level=none"
 HDR = "-vf setparams=color_trc=smpte2084:color_primaries=bt2020:colorspace=bt2020nc -pix_fmt yuv420p10le"
@@ -41,3 +45,14 @@ def test_a_gpu_gives_the_same_frames(encoding, tmp_path):
     for first, second in zip(found, expected, strict=True):
         assert np.abs(first.pixels.astype(int) - second.pixels).mean() < 1
     assert not losses_s
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+def test_a_gpu_finds_the_same_shots_and_embeddings(ingester, tmp_path):
+    make_film(tmp_path / "film", 0, scenes=4)
+    ffmpeg("-i", tmp_path / "film/film.mp4", "-s", "1920x1080", *HEVC.split(), path := tmp_path / "a.mkv")
+    on_gpu = Ingester(Settings(device="cuda", audio_encoder="logmel"))
+    found, expected = (each.pictures(probe(path)).shots for each in (on_gpu, ingester))
+    assert len(found) > 4
+    assert [shot.end_s for shot in found] == [shot.end_s for shot in expected]
+    assert cosines([shot.embedding for shot in found], [shot.embedding for shot in expected]).min() > 0.99
