@@ -60,6 +60,10 @@ class Footage:
             pixels[blocks == block] = self._block(block)[frames[blocks == block] - self._block_starts[block]]
         return pixels
 
+    def thumbnails(self) -> list[bytes]:
+        """A JPEG of each shot's middle, within its box."""
+        return self._store.read("thumbnails", self._video_id, ["jpeg"])["jpeg"].to_pylist()
+
     @cached_property
     def embeddings(self) -> np.ndarray:
         return shot_embeddings(self._store, self._video_id)

@@ -1,19 +1,25 @@
 """Align a trailer shot with a candidate position in the film, in space and time, and measure the fit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from movielights.storage.fingerprints import SHAPE
-from movielights.storage.footage import Footage, Span
-from movielights.tasks.matching.edges import FINE, Lens, film_edges, similarity
-from movielights.tasks.matching.retrieve import Candidate, spread
+from movielights.storage.footage import Footage
+from movielights.tasks.matching.edges import FINE, Lens, film_edges, similarity, view_of
+from movielights.tasks.matching.panes import Pane
+from movielights.tasks.matching.retrieve import Candidate, Query, spread
 from movielights.tasks.media.borders import Box, crop
 
 _RIVALS, _RIVAL_SHARE, _LEAST_LIKENESS = 4, 0.8, 0.45  # aligning is slow, so weak candidates are skipped
 _SPEEDS = 2 ** np.linspace(-1, 1, 17)  # 0.5× to 2× in steps of 9%; `_fit_line` refines the best one
 _SLOPE_PREFERENCE = 0.02  # a speed other than 1× must cut the error by this fraction, as most shots are not retimed
+_FORWARD_PREFERENCE = 0.2  # and a negative speed by this fraction, as very few are reversed
+_PAN_IF_UNDER = 0.88  # of its best frame's likeness, on average, a shot may be of a crop that moves
+_PAN_GAIN = 0.08  # in mean likeness, which a moving crop must bring, since it fits anything a little better
+_PAN_FRAMES, _PAN_DEGREE = 12, 3  # a cubic through twelve frames follows a pan that eases in and out
 _POWER = 3  # similarity is cubed, so that a close fit on part of a shot beats a loose fit on all of it
 _SUPPORT = 0.7  # frames below this fraction of the peak similarity are trimmed from the ends: a fade or another shot
 _TRAILER_FRAMES = 48  # sampled per span, to bound the cost of a long shot
@@ -44,52 +50,76 @@ class Alignment:
         return self.offset_s + self.speed * trailer_time_s
 
 
-def rival_alignments(trailer: Footage, span: Span, film: Footage, candidates: list[Candidate]) -> list[Alignment]:
-    """Align the span with every candidate that scores near the best, since takes of one set-up look alike."""
+@dataclass(frozen=True)
+class _Fit:
+    """A view for each trailer frame, and a line through time."""
+
+    lens: Lens
+    edges: np.ndarray
+    likeness: np.ndarray
+    """(trailer frames, film frames)."""
+    offset_s: float
+    speed: float
+    opposite: np.ndarray
+    """For each trailer frame, the film frame that the line gives it."""
+
+    @property
+    def along(self) -> np.ndarray:
+        return self.likeness[np.arange(len(self.opposite)), self.opposite]
+
+
+def rival_alignments(trailer: Footage, query: Query, film: Footage, candidates: list[Candidate]) -> list[Alignment]:
+    """Align the query with every candidate that scores near the best, since takes of one set-up look alike."""
     return [
-        align(trailer, span, film, candidate)
+        align(trailer, query, film, candidate)
         for candidate in candidates[:_RIVALS]
         if candidate.likeness >= max(_LEAST_LIKENESS, _RIVAL_SHARE * candidates[0].likeness)
     ]
 
 
-def align(trailer: Footage, span: Span, film: Footage, candidate: Candidate) -> Alignment:
-    box, film_box = trailer.boxes[span.shot], film.usual_box
+def align(trailer: Footage, query: Query, film: Footage, candidate: Candidate) -> Alignment:
+    span, pane, film_box = query.span, query.pane, film.usual_box
     own = spread(trailer.frames_of(span), _TRAILER_FRAMES)
     nearby = _nearby(film, candidate.film_frame, span.end_s - span.start_s)
     times_s, film_times_s = trailer.times_s[own], film.times_s[nearby]
     pixels, theirs = trailer.pixels(own), film_edges(film.pixels(nearby), film_box, FINE)
+
+    def fitted(views: np.ndarray) -> _Fit:
+        lens = Lens(np.broadcast_to(views, (len(own), 4)), pane, film_box, FINE)
+        likeness = similarity(edges := lens.in_turn(pixels), lens.masks, theirs)[0]
+        offset_s, speed = _fit_line(likeness, times_s, film_times_s)
+        return _Fit(lens, edges[0], likeness, offset_s, speed, _nearest(film_times_s, offset_s + speed * times_s))
 
     view, pair = (
         candidate.view,
         (np.abs(own - candidate.trailer_frame).argmin(), candidate.film_frame - nearby[0]),
     )
     for steps in ((0.7, 0.35), (0.35, 0.15)):  # coarse, then fine; each round refits the crop and the timing
-        view = _refine(view, pixels[pair[0]], theirs[pair[1]], box, film_box, steps)
-        lens = Lens(view[None], box, film_box, FINE)
-        ours = lens(pixels)
-        likeness = similarity(ours, lens.masks, theirs)[:, 0]
-        offset_s, speed = _fit_line(likeness.clip(0) ** _POWER, times_s, film_times_s)
-        opposite = _nearest(film_times_s, offset_s + speed * times_s)
-        along = likeness[np.arange(len(own)), opposite]
-        pair = (along.argmax(), opposite[along.argmax()])
+        fit = fitted(view := _refine(view, pixels[pair[0]], theirs[pair[1]], pane, film_box, steps))
+        pair = (fit.along.argmax(), fit.opposite[fit.along.argmax()])
+    if len(own) > _PAN_DEGREE + 2 and fit.along.mean() < _PAN_IF_UNDER * fit.along.max():
+        panned = [fitted(views) for views in _pans(view, pixels, times_s, theirs, film_times_s, pane, film_box)]
+        fit = next((each for each in panned if each.along.mean() > fit.along.mean() + _PAN_GAIN), fit)
 
-    held = _supported(along)
+    held = _supported(fit.along)
     # Pair each film frame with the nearest trailer frame, since the film is sampled at a lower frame rate.
-    columns = np.unique(opposite[held])
+    columns = np.unique(fit.opposite[held])
     columns = columns[len(columns) // 6 : len(columns) - len(columns) // 6]  # the ends may be in a dissolve
-    rows = _nearest(offset_s + speed * times_s[held], film_times_s[columns]) + held.start
-    changes, film_changes = (each - each.mean(axis=0) for each in (ours[rows, 0], theirs[columns] * lens.masks[0]))
-    grey = crop(film.pixels(nearby[[pair[1]]])[0], film_box)
+    rows = np.abs(fit.offset_s + fit.speed * times_s[held, None] - film_times_s[columns]).argmin(axis=0) + held.start
+    ours, masks = fit.edges[rows], fit.lens.masks[rows, None]
+    changes, film_changes = (
+        (each - (each * masks).sum(axis=0) / masks.sum(axis=0).clip(1)) * masks for each in (ours, theirs[columns])
+    )
+    grey = crop(film.pixels(nearby[fit.opposite[[fit.along.argmax()]]])[0], film_box)
     return Alignment(
-        offset_s=offset_s,
-        speed=speed,
+        offset_s=fit.offset_s,
+        speed=fit.speed,
         first_s=times_s[held][0],
         last_s=times_s[held][-1],
-        picture=likeness[rows, columns].mean(),
+        picture=fit.likeness[rows, columns].mean(),
         motion=_cosine(changes, film_changes),
-        movement=np.vdot(changes, changes) / (np.vdot(ours[rows], ours[rows]) + 1),
-        points=max(1, int(lens.masks.sum())),
+        movement=np.vdot(changes, changes) / (np.vdot(ours, ours) + 1),
+        points=max(1, int(masks.sum() / len(masks))),
         plain=np.mean(np.abs(grey - np.median(grey)) < 3),
     )
 
@@ -104,22 +134,46 @@ def _nearby(film: Footage, frame: int, duration_s: float) -> np.ndarray:
 
 
 def _refine(
-    view: np.ndarray, pixels: np.ndarray, edges: np.ndarray, box: Box, film_box: Box, steps: tuple[float, ...]
+    view: np.ndarray, pixels: np.ndarray, edges: np.ndarray, pane: Pane, film_box: Box, steps: tuple[float, ...]
 ) -> np.ndarray:
     """Local search for the shift and zoom that best align two frames. `steps` are step sizes in film pixels."""
     for step in steps:
         zoom = 2 * step / max(np.abs(view[2:]) * SHAPE[::-1])
         views = view + np.hstack([_MOVES[:, :2] * step / SHAPE[::-1], _MOVES[:, 2:] * zoom * view[2:]])
-        lens = Lens(views, box, film_box, FINE)
+        lens = Lens(views, pane, film_box, FINE)
         view = views[similarity(lens(pixels[None]), lens.masks, edges[None]).argmax()]
     return view
+
+
+def _pans(
+    view: np.ndarray,
+    pixels: np.ndarray,
+    times_s: np.ndarray,
+    theirs: np.ndarray,
+    film_times_s: np.ndarray,
+    pane: Pane,
+    film_box: Box,
+) -> Iterator[np.ndarray]:
+    """A view for each frame, on the smooth path across the film's picture that fits best, if there is room to move."""
+    middle, _, width, _ = view_of(film_box)
+    if (room := (width - abs(view[2])) / 2) * SHAPE[1] < 2:
+        return
+    places = middle + np.linspace(-room, room, round(2 * room * SHAPE[1]) + 1)
+    views = np.column_stack([places, np.tile(view[1:], (len(places), 1))])
+    lens, rows = Lens(views, pane, film_box, FINE), spread(np.arange(len(pixels)), _PAN_FRAMES)
+    likeness = similarity(lens(pixels[rows]), lens.masks, theirs)
+    offset_s, speed = _fit_line(likeness.max(axis=1), times_s[rows], film_times_s)
+    along = likeness[np.arange(len(rows)), :, _nearest(film_times_s, offset_s + speed * times_s[rows])]
+    trust = along.max(axis=1).clip(0.1) ** (2 * _POWER)
+    path = np.polynomial.Polynomial.fit(times_s[rows], places[along.argmax(axis=1)], _PAN_DEGREE, w=trust)
+    yield np.column_stack([path(times_s).clip(places[0], places[-1]), np.tile(view[1:], (len(times_s), 1))])
 
 
 def _fit_line(likeness: np.ndarray, times_s: np.ndarray, film_times_s: np.ndarray) -> tuple[float, float]:
     """The offset and speed of the line through the `likeness` matrix with the highest mean, preferring speed 1."""
     middle_s, tick_s = times_s.mean(), 0.02
     ticks_s = np.arange(film_times_s[0] - 0.1, film_times_s[-1] + 0.1, tick_s)
-    table = np.pad(likeness[:, _nearest(film_times_s, ticks_s)], ((0, 0), (1, 1)))
+    table = np.pad(likeness.clip(0)[:, _nearest(film_times_s, ticks_s)] ** _POWER, ((0, 0), (1, 1)))
     rows = np.arange(len(times_s))
 
     def best_of(speeds: np.ndarray, centres: np.ndarray) -> tuple[float, float, int]:
@@ -128,10 +182,12 @@ def _fit_line(likeness: np.ndarray, times_s: np.ndarray, film_times_s: np.ndarra
         speed, centre = np.unravel_index(totals.argmax(), totals.shape)
         return totals.max(), speeds[speed], centres[centre]
 
-    plain = best_of(np.ones(1), np.arange(len(ticks_s)))
-    _, speed, centre = best_of(_SPEEDS, np.arange(0, len(ticks_s), 4))
-    free = best_of(speed * 2 ** np.linspace(-0.1, 0.1, 11), centre + np.arange(-6, 7))
-    _, speed, centre = free if 1 - free[0] < (1 - plain[0]) * (1 - _SLOPE_PREFERENCE) else plain
+    best = best_of(np.ones(1), np.arange(len(ticks_s)))
+    for speeds, preference in ((_SPEEDS, _SLOPE_PREFERENCE), (-_SPEEDS[::2], _FORWARD_PREFERENCE)):
+        _, speed, centre = best_of(speeds, np.arange(0, len(ticks_s), 4))
+        free = best_of(speed * 2 ** np.linspace(-0.1, 0.1, 11), centre + np.arange(-6, 7))
+        best = free if 1 - free[0] < (1 - best[0]) * (1 - preference) else best
+    _, speed, centre = best
     return float(ticks_s[0] + centre * tick_s - speed * middle_s), float(speed)
 
 

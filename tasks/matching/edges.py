@@ -10,6 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from movielights.storage.fingerprints import SHAPE
+from movielights.tasks.matching.panes import Pane
 from movielights.tasks.media.borders import Box
 
 _OWN_BLUR = 0.4  # Gaussian sigma, in pixels, that a fingerprint is assumed to have already from downscaling
@@ -28,21 +29,27 @@ COARSE, FINE = Grid(2, 1.3), Grid(1, 0.65)  # retrieval needs speed and toleranc
 
 
 class Lens:
-    """Computes a frame's edge map, resampled onto the film's grid, for each of several views."""
+    """Computes the edge map of a frame's pane, resampled onto the film's grid, for each of several views."""
 
-    def __init__(self, views: np.ndarray, box: Box, film_box: Box, grid: Grid) -> None:
-        self.views = views
-        self._smooth_x, self._slope_x, inside_x = _kernels(views[:, 0::2], box[0::2], film_box[0::2], SHAPE[1], grid)
-        self._smooth_y, self._slope_y, inside_y = _kernels(views[:, 1::2], box[1::2], film_box[1::2], SHAPE[0], grid)
+    def __init__(self, views: np.ndarray, pane: Pane, film_box: Box, grid: Grid) -> None:
+        self.views, box = views, pane.box
+        self._smooth_x, self._slope_x, inside_x = _kernels(views[:, 0::2], box[0::2], (0, 0), film_box[0::2], SHAPE[1], grid)
+        self._smooth_y, self._slope_y, inside_y = _kernels(views[:, 1::2], box[1::2], pane.hidden, film_box[1::2], SHAPE[0], grid)
         #: (views, points): 1 at the points of the grid that both pictures cover.
         self.masks = (inside_y[:, :, None] & inside_x[:, None, :]).reshape(len(views), -1).astype(np.float32)
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
         """(frames, 27, 48) to (frames, views, 2, points): gradients, softly normalised so that direction dominates."""
-        frames = pixels[:, None]
+        return self._edges(pixels[:, None])
+
+    def in_turn(self, pixels: np.ndarray) -> np.ndarray:
+        """As for one frame, but each view is of a frame of its own: (1, views, 2, points)."""
+        return self._edges(pixels[None])
+
+    def _edges(self, frames: np.ndarray) -> np.ndarray:
         across = self._smooth_y @ frames @ self._slope_x.transpose(0, 2, 1)
         down = self._slope_y @ frames @ self._smooth_x.transpose(0, 2, 1)
-        gradients = np.stack([across, down], axis=2).reshape(len(pixels), len(self.views), 2, -1)
+        gradients = np.stack([across, down], axis=2).reshape(len(frames), len(self.views), 2, -1)
         lengths = np.sqrt(np.einsum("fvcp,fvcp->fvp", gradients, gradients))
         typical = np.square(np.sqrt(lengths).sum(axis=2) / np.maximum(self.masks.sum(axis=1), 1))
         gradients /= (lengths + typical[..., None] + _NOISE)[:, :, None]
@@ -56,7 +63,7 @@ def film_edges(pixels: np.ndarray, box: Box, grid: Grid) -> np.ndarray:
 
 @lru_cache(maxsize=16)
 def _film_lens(box: Box, grid: Grid) -> Lens:
-    return Lens(view_of(box)[None], box, box, grid)
+    return Lens(view_of(box)[None], Pane(box), box, grid)
 
 
 def view_of(box: Box) -> np.ndarray:
@@ -73,7 +80,7 @@ def similarity(trailer: np.ndarray, masks: np.ndarray, film: np.ndarray) -> np.n
 
 
 def _kernels(
-    placings: np.ndarray, span: tuple[float, ...], film_span: tuple[float, ...], pixels: int, grid: Grid
+    placings: np.ndarray, span: tuple[float, ...], hidden: tuple[float, ...], film_span: tuple[float, ...], pixels: int, grid: Grid
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each (centre, size) on one axis: smoothing and derivative kernels (views, points, pixels), and a mask.
 
@@ -85,13 +92,18 @@ def _kernels(
     scale = (span[1] - span[0]) / sizes
     wanted = ((span[0] + span[1]) / 2 + (points - centres) * scale) * pixels
     first, last = np.ceil(span[0] * pixels - 0.1), np.floor(span[1] * pixels + 0.1)
+    gap = (np.floor(hidden[0] * pixels), np.ceil(hidden[1] * pixels)) if hidden[1] > hidden[0] else (0, 0)
+
+    def is_picture(places: np.ndarray) -> np.ndarray:
+        return (places > first) & (places < last) & ((places < gap[0]) | (places > gap[1]))
+
     margin = 0.4 / pixels
-    inside = (wanted > first) & (wanted < last) & (points > film_span[0] + margin) & (points < film_span[1] - margin)
+    inside = is_picture(wanted) & (points > film_span[0] + margin) & (points < film_span[1] - margin)
 
     sources = np.arange(pixels, dtype=np.float32) + 0.5
     offsets = sources - wanted[..., None]
     variance = np.maximum((grid.blur**2 + _OWN_BLUR**2) * scale**2 - _OWN_BLUR**2, 0.3)[..., None]
-    level = np.exp(np.maximum(-(offsets**2) / (2 * variance), -30)) * ((sources > first) & (sources < last))
+    level = np.exp(np.maximum(-(offsets**2) / (2 * variance), -30)) * is_picture(sources)
     level /= level.sum(axis=2, keepdims=True) + 1e-9
     offsets -= (level * offsets).sum(axis=2, keepdims=True)
     slope = level * offsets * scale[..., None] / ((level * offsets**2).sum(axis=2, keepdims=True) + 1e-3)

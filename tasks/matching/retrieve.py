@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import faiss
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from movielights.storage.fingerprints import SHAPE
 from movielights.storage.footage import Footage, Span
 from movielights.tasks.matching.edges import COARSE, Lens, film_edges, similarity, view_of
+from movielights.tasks.matching.panes import Pane
 from movielights.tasks.matching.threads import in_parallel
 from movielights.tasks.media.borders import Box
 from movielights.tasks.progress import console
@@ -28,6 +29,14 @@ if faiss.get_num_gpus() > {gpu}:
     index.search(items, 2)
     print("works")
 """
+
+
+@dataclass(frozen=True)
+class Query:
+    """What is looked for in the film: one pane of a trailer, for one span."""
+
+    span: Span
+    pane: Pane
 
 
 @dataclass(frozen=True)
@@ -67,46 +76,46 @@ class Retriever:
         self._trailer, self._film, self._thorough, self._gpu = trailer, film, thorough, gpu
         count = min(_SHOTS_BY_CLIP if thorough else 2, len(film.embeddings))
         self.clip_cosines, self._by_clip = _search(_index(film.embeddings), trailer.embeddings, count)
-        self._lens = cache(self._make_lens)
+        self._lens = lru_cache(64)(self._make_lens)
 
-    def propose(self, spans: list[Span]) -> list[np.ndarray]:
-        """For each span, the indices of the film frames to compare it with."""
+    def propose(self, queries: list[Query]) -> list[np.ndarray]:
+        """For each query, the indices of the film frames to compare it with."""
         film = self._film
         by_clip = [
             np.concatenate(
-                [spread(film.frames_of(film.span(each)), _FRAMES_PER_SHOT) for each in self._by_clip[span.shot]]
+                [spread(film.frames_of(film.span(each)), _FRAMES_PER_SHOT) for each in self._by_clip[query.span.shot]]
             )
-            for span in spans
+            for query in queries
         ]
         return (
-            list(map(np.union1d, by_clip, self._by_edges(spans), strict=False)) if self._thorough and spans else by_clip
+            list(map(np.union1d, by_clip, self._by_edges(queries), strict=False)) if self._thorough and queries else by_clip
         )
 
-    def candidates(self, span: Span, frames: np.ndarray) -> list[Candidate]:
+    def candidates(self, query: Query, frames: np.ndarray) -> list[Candidate]:
         """The best proposed frame of each film shot, over all views, sorted best first."""
         if not len(frames):
             return []
-        film, queries = self._film, self._queries(span)
-        lens = self._lens(self._trailer.boxes[span.shot], self._thorough)
+        film, own = self._film, self._samples(query.span)
+        lens = self._lens(query.pane, self._thorough)
         theirs = film_edges(film.pixels(frames), film.usual_box, COARSE)
-        likeness = similarity(lens(self._trailer.pixels(queries)), lens.masks, theirs).reshape(-1, len(frames))
+        likeness = similarity(lens(self._trailer.pixels(own)), lens.masks, theirs).reshape(-1, len(frames))
         best, shots = likeness.max(axis=0), film.shot_at(film.times_s[frames])
         order = np.argsort(-best, kind="stable")
         candidates = []
         for column in order[np.sort(np.unique(shots[order], return_index=True)[1])]:
-            query, view = divmod(likeness[:, column].argmax(), len(lens.views))
-            candidates.append(Candidate(queries[query], frames[column], lens.views[view], best[column]))
+            sample, view = divmod(likeness[:, column].argmax(), len(lens.views))
+            candidates.append(Candidate(own[sample], frames[column], lens.views[view], best[column]))
         return candidates
 
-    def _by_edges(self, spans: list[Span]) -> list[np.ndarray]:
-        """Each span's nearest film frames by edge map, from one batched search of the whole film."""
+    def _by_edges(self, queries: list[Query]) -> list[np.ndarray]:
+        """Each query's nearest film frames by edge map, from one batched search of the whole film."""
         trailer, index = self._trailer, self._edge_index
-        queries = [
-            self._lens(trailer.boxes[span.shot], False)(trailer.pixels(self._queries(span))).reshape(-1, index.d)
-            for span in spans
-        ]
-        stacked = _unit_rows(np.concatenate(queries))
-        ends = np.cumsum([len(each) for each in queries])[:-1]
+        edges = in_parallel(
+            lambda each: self._lens(each.pane, False)(trailer.pixels(self._samples(each.span))).reshape(-1, index.d),
+            queries,
+        )
+        stacked = _unit_rows(np.concatenate(edges))
+        ends = np.cumsum([len(each) for each in edges])[:-1]
         products, found = _search(index, stacked, min(8, index.ntotal))
         best = [
             items.ravel()[np.argsort(-scores.ravel())[:_FRAMES_BY_EDGES]]
@@ -123,19 +132,19 @@ class Retriever:
         edges = np.concatenate(in_parallel(lambda part: film_edges(film.pixels(part), film.usual_box, COARSE), parts))
         return _index(_unit_rows(edges.reshape(len(edges), -1)), self._gpu)
 
-    def _queries(self, span: Span) -> np.ndarray:
-        """Two query frames, one from each half of the span, avoiding its ends and low-contrast frames (fades)."""
+    def _samples(self, span: Span) -> np.ndarray:
+        """Two frames, one from each half of the span, avoiding its ends and low-contrast frames (fades)."""
         frames = self._trailer.frames_of(span)
         contrast = self._trailer.pixels(frames := spread(frames, 24)).std(axis=(1, 2))
         frames = frames[contrast >= 0.4 * contrast.max()]
         return frames[[len(frames) // 3, len(frames) * 2 // 3]]
 
-    def _make_lens(self, box: Box, every_view: bool) -> Lens:
-        film, (*_, width, height) = self._film, view_of(box)
+    def _make_lens(self, pane: Pane, every_view: bool) -> Lens:
+        film, (*_, width, height) = self._film, view_of(pane.box)
         aspect_ratio = self._trailer.aspect_ratio * width / height
         zooms = _ZOOMS if every_view else _ZOOMS[:5:2]
         views = possible_views(aspect_ratio, film.usual_box, film.aspect_ratio, zooms, every_view)
-        return Lens(views, box, film.usual_box, COARSE)
+        return Lens(views, pane, film.usual_box, COARSE)
 
 
 def _unit_rows(rows: np.ndarray) -> np.ndarray:

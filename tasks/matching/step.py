@@ -5,6 +5,7 @@ from typing import Any
 
 from movielights.storage.footage import Footage
 from movielights.storage.store import Recipe, Store, digest
+from movielights.tasks.matching.panes import Panes
 from movielights.tasks.matching.verdict import Verdict, match_shots, may_show, unmatched
 
 Verdicts = dict[str, list[Verdict]]
@@ -46,7 +47,8 @@ def _candidates(store: Store, trailer: Footage, recipe: Recipe, before: Recipe) 
     stands = same_search and before["movies"] in [{}, *recipe["films"]]
     lost = {digest(film) for film in before["films"] if film != before["movies"]} if stands else set()
     films = (film for film in recipe["films"] if digest(film) not in lost)
-    return [film for film in films if any(may_show(trailer, Footage(store, movie)) for movie in film)]
+    panes = Panes(trailer)
+    return [film for film in films if any(may_show(trailer, Footage(store, movie), panes) for movie in film)]
 
 
 def _match_film(

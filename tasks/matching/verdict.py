@@ -7,8 +7,9 @@ import numpy as np
 
 from movielights.storage.footage import Footage, Span
 from movielights.tasks.matching.align import Alignment, rival_alignments
-from movielights.tasks.matching.edges import COARSE, film_edges
-from movielights.tasks.matching.retrieve import Retriever
+from movielights.tasks.matching.breaks import FEWEST_FRAMES, FLASH_FRAMES, at_likeliest_break, cut_up
+from movielights.tasks.matching.panes import Pane, Panes
+from movielights.tasks.matching.retrieve import Query, Retriever
 from movielights.tasks.matching.score import ACCEPT, look_alikes, score_of
 from movielights.tasks.matching.threads import in_parallel
 
@@ -16,10 +17,9 @@ _NOT_FOUND = "not in this film"
 _LOOK_ALIKE = "like a shot of this film, but probably another take"
 _NOT_FOOTAGE = {"blank": "blank", "card": "title card, logo or credits"}
 _SPILL_S = 0.2  # a shorter overlap with a neighbouring film shot is treated as alignment error
-_FEWEST_FRAMES = 4  # the shortest piece to split off a shot; lower finds shorter shots, but also splits on noise
-_LONGEST_SEARCH = 500  # frames searched for a missed cut, to bound the cost of a long shot
+_BEYOND_DOUBT = 0.85  # a whole picture that is this like the film has no other panes
 _BRIEFEST_S, _FADE_S = 0.15, 0.6  # a shorter matched part is spill over a cut; a shorter unmatched one, a fade
-_PLAIN = {"footage": 0.9, "blank": 0.5, "card": 0.5}  # a flatter frame is a card; stricter if CLIP also says so
+_PLAIN, _PLAIN_CARD = 0.9, 0.5  # a flatter frame is a card; stricter if CLIP also says so
 _QUICK_TRIES = 12  # shots that `may_show` aligns; more would miss fewer films, but slow down the inbox search
 
 
@@ -52,16 +52,19 @@ class _Finding:
 
 
 def match_shots(trailer: Footage, movie: Footage, gpu: int | None = None) -> list[Verdict]:
-    """Verdicts that cover the whole trailer: one per shot, or several if the shot contains a missed cut."""
-    retriever = Retriever(trailer, movie, gpu=gpu)
-    findings, spans = [], [trailer.span(shot) for shot in range(len(trailer.content))]
+    """Verdicts that cover the whole trailer: one per shot, or several for a missed cut. A split screen's overlap."""
+    retriever, panes = Retriever(trailer, movie, gpu=gpu), Panes(trailer)
+    spans = [part for shot in range(len(trailer.content)) for part in cut_up(trailer, trailer.span(shot))]
+    cuts_s = {span.start_s for span in spans}
+    findings, beside = list[_Finding](), list[_Finding]()
     while spans:
         rest = []
-        for span, found in zip(spans, _judge_all(trailer, spans, movie, retriever), strict=True):
-            if not found.movie_shots and (break_s := _hidden_break_s(trailer, span)):
-                rest += [replace(span, end_s=break_s), replace(span, start_s=break_s)]
+        for span, (found, *others) in zip(spans, _judge_all(trailer, spans, movie, retriever, panes), strict=True):
+            if not found.movie_shots and (sides := at_likeliest_break(trailer, span)):
+                rest += sides
                 continue
             findings.append(found)
+            beside += others
             parts = (replace(span, end_s=found.span.start_s), replace(span, start_s=found.span.end_s))
             rest += [part for part in parts if part.end_s > part.start_s]
         spans = rest
@@ -69,16 +72,16 @@ def match_shots(trailer: Footage, movie: Footage, gpu: int | None = None) -> lis
     for number in compress(accepted, look_alikes(list(accepted.values()))):
         findings[number] = _Finding(findings[number].span, _LOOK_ALIKE, findings[number].score)
     findings.sort(key=lambda each: each.span.start_s)
-    by_shot = groupby(findings, lambda each: each.span.shot)
-    return [_verdict(each, movie) for _, parts in by_shot for each in _mend(list(parts))]
+    mended = [each for _, parts in groupby(findings, lambda each: each.span.shot) for each in _mend(list(parts), cuts_s)]
+    return [_verdict(each, movie) for each in sorted(mended + beside, key=lambda each: each.span.start_s)]
 
 
-def may_show(trailer: Footage, movie: Footage) -> bool:
+def may_show(trailer: Footage, movie: Footage, panes: Panes) -> bool:
     """A fast pre-filter: whether any of the trailer shots closest to the movie by CLIP really matches it."""
     retriever = Retriever(trailer, movie, thorough=False)
     likeliest = np.argsort(-retriever.clip_cosines[:, 0]).tolist()
-    spans = [trailer.span(shot) for shot in likeliest if trailer.content[shot] == "footage"][:_QUICK_TRIES]
-    return any(each.movie_shots for each in _judge_all(trailer, spans, movie, retriever))
+    spans = [trailer.span(shot) for shot in likeliest if trailer.content[shot] not in _NOT_FOOTAGE][:_QUICK_TRIES]
+    return any(best.movie_shots for best, *_ in _judge_all(trailer, spans, movie, retriever, panes))
 
 
 def unmatched(trailer: Footage) -> list[Verdict]:
@@ -88,13 +91,36 @@ def unmatched(trailer: Footage) -> list[Verdict]:
     ]
 
 
-def _judge_all(trailer: Footage, spans: list[Span], movie: Footage, retriever: Retriever) -> list[_Finding]:
-    proposals = retriever.propose(spans)
-    return in_parallel(lambda span, frames: _judge(trailer, span, movie, retriever, frames), spans, proposals)
+def _judge_all(
+    trailer: Footage, spans: list[Span], movie: Footage, retriever: Retriever, panes: Panes
+) -> list[list[_Finding]]:
+    """For each span its best finding, and then any matches in the other panes of a split screen."""
+
+    def judged(queries: list[Query]) -> dict[Query, _Finding]:
+        found = in_parallel(lambda *each: _judge(trailer, movie, retriever, *each), queries, retriever.propose(queries))
+        return dict(zip(queries, found, strict=True))
+
+    wholes = judged([Query(span, Pane(trailer.boxes[span.shot])) for span in spans])
+    doubtful = [query.span for query, each in wholes.items() if not each.alignment or each.alignment.picture < _BEYOND_DOUBT]
+    parts = judged([Query(span, pane) for span in doubtful for pane in panes.of(span.shot)])
+    tried: dict[Span, dict[Pane, _Finding]] = {span: {} for span in spans}
+    for query, finding in (wholes | parts).items():
+        tried[query.span][query.pane] = finding
+    return [_side_by_side(each) for each in tried.values()]
 
 
-def _judge(trailer: Footage, span: Span, movie: Footage, retriever: Retriever, frames: np.ndarray) -> _Finding:
-    alignments = rival_alignments(trailer, span, movie, retriever.candidates(span, frames))
+def _side_by_side(tried: dict[Pane, _Finding]) -> list[_Finding]:
+    """The best matches whose panes do not overlap, or else the first finding, which is of the whole picture."""
+    kept: dict[Pane, _Finding] = {}
+    for pane, finding in sorted(tried.items(), key=lambda each: -(each[1].score or 0)):
+        if finding.alignment and not any(map(pane.overlaps, kept)):
+            kept[pane] = finding
+    return list((kept or tried).values())[: len(kept) or 1]
+
+
+def _judge(trailer: Footage, movie: Footage, retriever: Retriever, query: Query, frames: np.ndarray) -> _Finding:
+    span, candidates = query.span, retriever.candidates(query, frames)
+    alignments = rival_alignments(trailer, query, movie, candidates) if len(trailer.frames_of(span)) >= FLASH_FRAMES else []
     findings = [_weigh(trailer, span, movie, alignment) for alignment in alignments]
     best = max(findings, key=lambda each: each.score or 0, default=_Finding(span, _NOT_FOUND))
     if best.rejected_because:
@@ -104,43 +130,32 @@ def _judge(trailer: Footage, span: Span, movie: Footage, retriever: Retriever, f
 
 def _weigh(trailer: Footage, span: Span, movie: Footage, alignment: Alignment) -> _Finding:
     """Accept or reject an alignment. An accepted finding covers only the part of the span that matched."""
-    seen_s = alignment.film_time_s(np.array([alignment.first_s, alignment.last_s + 1e-3]))
+    seen_s = np.sort(alignment.film_time_s(np.array([alignment.first_s, alignment.last_s + 1e-3])))
     overlaps_s = np.diff(np.clip(movie.edges_s, *seen_s))
     main = int(overlaps_s.argmax() if overlaps_s.any() else movie.shot_at(seen_s[0]))
     score = score_of(alignment)
     if score < ACCEPT:
         return _Finding(span, _NOT_FOUND, score)
-    if movie.content[main] != "footage" or alignment.plain > _PLAIN[trailer.content[span.shot]]:
+    plainest = _PLAIN_CARD if trailer.content[span.shot] in _NOT_FOOTAGE else _PLAIN
+    if movie.content[main] in _NOT_FOOTAGE or alignment.plain > plainest:
         return _Finding(span, _NOT_FOOTAGE.get(movie.content[main], _NOT_FOOTAGE["card"]), score)
 
     times_s = trailer.times_s[trailer.frames_of(span)]
     before, after = times_s[times_s < alignment.first_s], times_s[times_s > alignment.last_s]
-    start_s = alignment.first_s if len(before) >= _FEWEST_FRAMES else span.start_s
-    end_s = after[0] if len(after) >= _FEWEST_FRAMES else span.end_s
+    start_s = alignment.first_s if len(before) >= FEWEST_FRAMES else span.start_s
+    end_s = after[0] if len(after) >= FEWEST_FRAMES else span.end_s
     covered = np.union1d(np.flatnonzero(overlaps_s > _SPILL_S), main).tolist()
-    shots = tuple(shot for shot in covered if movie.content[shot] == "footage")
+    shots = tuple(shot for shot in covered if movie.content[shot] not in _NOT_FOOTAGE)
     return _Finding(Span(span.shot, start_s, end_s), None, score, alignment, shots)
 
 
-def _hidden_break_s(trailer: Footage, span: Span) -> float | None:
-    """The time of a cut or dip to black in the span that shot detection missed, or None."""
-    frames = trailer.frames_of(span)[:_LONGEST_SEARCH]
-    if len(frames) < 2 * _FEWEST_FRAMES:
-        return None
-    edges = film_edges(trailer.pixels(frames), trailer.boxes[span.shot], COARSE).reshape(len(frames), -1)
-    continuity = np.einsum("fp,fp->f", edges[1:], edges[:-1])
-    inner = continuity[_FEWEST_FRAMES - 1 : 1 - _FEWEST_FRAMES]
-    is_break = inner.min() < 0.6 * np.median(continuity)  # a cut lowers the similarity of consecutive frames
-    return float(trailer.times_s[frames[inner.argmin() + _FEWEST_FRAMES]]) if is_break else None
-
-
-def _mend(parts: list[_Finding]) -> list[_Finding]:
+def _mend(parts: list[_Finding], cuts_s: set[float]) -> list[_Finding]:
     """Merge adjacent parts of a shot: a match and its fade, two rejections, or two matches continuous in the film."""
     mended = parts[:1]
     for part in parts[1:]:
         pair = (mended[-1], part)
         weak, strong = sorted(pair, key=lambda each: (each.stands_alone, bool(each.alignment), each.score or 0))
-        if not weak.stands_alone or _runs_on(*pair):
+        if not (weak.stands_alone or part.span.start_s in cuts_s) or _runs_on(*pair):
             mended[-1] = replace(strong, span=replace(pair[0].span, end_s=part.span.end_s))
         else:
             mended.append(part)
@@ -159,6 +174,6 @@ def _verdict(finding: _Finding, movie: Footage) -> Verdict:
     span, shots = finding.span, finding.movie_shots
     if not finding.alignment:
         return Verdict(span, finding.rejected_because, finding.score)
-    interval_s = finding.alignment.film_time_s(np.array([span.start_s, span.end_s]))
+    interval_s = np.sort(finding.alignment.film_time_s(np.array([span.start_s, span.end_s])))
     start_s, end_s = interval_s.clip(movie.edges_s[shots[0]], movie.edges_s[shots[-1] + 1])
     return Verdict(span, None, finding.score, start_s, end_s, shots)
