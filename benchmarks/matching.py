@@ -30,7 +30,10 @@ PARTS = {
     },
     "held-out": {"Bunny B": ("bunny", [(250, 490)], "sintel trailer"), "Steel": ("steel", [(0, 71)], "sintel trailer")},
 }
-FOREIGN_S = {"steel trailer": [(0.6, 2), (2.1, 3.9), (6.6, 9.8), (10, 15.6)], "sintel trailer": [(11.8, 14), (17, 19), (23.5, 26)]}
+FOREIGN_S = {
+    "steel trailer": [(0.6, 2), (2.1, 3.9), (6.6, 9.8), (10, 15.6)],
+    "sintel trailer": [(12.4, 13.7), (19, 20.6), (24, 25.6), (32.6, 34.4)],
+}
 MIXES = 3  # trailers of each film with mixed classic edits, and as many with social ones
 
 
@@ -71,7 +74,12 @@ def generate(part: str, work: Path) -> dict[str, list[Piece]]:
 
 def _source(store: Store, name: str, stretches_s: list[tuple[float, float]], scratch: Path) -> generator.Source:
     shots = store.read("shots", ids_by_path(store)[footage()[name].resolve()]).to_pylist()
-    inside = [each for each in shots for start_s, end_s in stretches_s if start_s - 0.1 <= each["start_s"] and each["end_s"] <= end_s]
+    inside = [
+        each
+        for each in shots
+        for start_s, end_s in stretches_s
+        if start_s - 0.1 <= each["start_s"] and each["end_s"] <= end_s
+    ]
     spans_s = [(each["start_s"], each["end_s"]) for each in inside if each["content"] == "footage"]
     return generator.read_source(footage()[name], spans_s, scratch)
 
@@ -86,7 +94,9 @@ def mark(claims: list[Claim], pieces: list[Piece]) -> tuple[Counter[str], list[f
         counts["right" if right else "wrong"] += 1
         for piece in right[:1]:
             found.add(piece)
-            true_s = piece.film_s + piece.speed * max(0, (claim.start_s if piece.speed > 0 else claim.end_s) - piece.start_s)
+            true_s = piece.film_s + piece.speed * max(
+                0, (claim.start_s if piece.speed > 0 else claim.end_s) - piece.start_s
+            )
             errors.append(abs(claim.film_start_s - true_s) * generator.RATE)
     counts["found"], counts["missed"] = len(found), sum(each.kind == "film" for each in pieces) - len(found)
     return counts, errors

@@ -33,8 +33,12 @@ class Lens:
 
     def __init__(self, views: np.ndarray, pane: Pane, film_box: Box, grid: Grid) -> None:
         self.views, box = views, pane.box
-        self._smooth_x, self._slope_x, inside_x = _kernels(views[:, 0::2], box[0::2], (0, 0), film_box[0::2], SHAPE[1], grid)
-        self._smooth_y, self._slope_y, inside_y = _kernels(views[:, 1::2], box[1::2], pane.hidden, film_box[1::2], SHAPE[0], grid)
+        self._smooth_x, self._slope_x, inside_x = _kernels(
+            views[:, 0::2], box[0::2], (0, 0), film_box[0::2], SHAPE[1], grid
+        )
+        self._smooth_y, self._slope_y, inside_y = _kernels(
+            views[:, 1::2], box[1::2], pane.hidden, film_box[1::2], SHAPE[0], grid
+        )
         #: (views, points): 1 at the points of the grid that both pictures cover.
         self.masks = (inside_y[:, :, None] & inside_x[:, None, :]).reshape(len(views), -1).astype(np.float32)
 
@@ -80,7 +84,12 @@ def similarity(trailer: np.ndarray, masks: np.ndarray, film: np.ndarray) -> np.n
 
 
 def _kernels(
-    placings: np.ndarray, span: tuple[float, ...], hidden: tuple[float, ...], film_span: tuple[float, ...], pixels: int, grid: Grid
+    placings: np.ndarray,
+    span: tuple[float, ...],
+    hidden: tuple[float, ...],
+    film_span: tuple[float, ...],
+    pixels: int,
+    grid: Grid,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each (centre, size) on one axis: smoothing and derivative kernels (views, points, pixels), and a mask.
 

@@ -88,7 +88,9 @@ class Retriever:
             for query in queries
         ]
         return (
-            list(map(np.union1d, by_clip, self._by_edges(queries), strict=False)) if self._thorough and queries else by_clip
+            list(map(np.union1d, by_clip, self._by_edges(queries), strict=False))
+            if self._thorough and queries
+            else by_clip
         )
 
     def candidates(self, query: Query, frames: np.ndarray) -> list[Candidate]:

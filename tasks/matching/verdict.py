@@ -72,7 +72,9 @@ def match_shots(trailer: Footage, movie: Footage, gpu: int | None = None) -> lis
     for number in compress(accepted, look_alikes(list(accepted.values()))):
         findings[number] = _Finding(findings[number].span, _LOOK_ALIKE, findings[number].score)
     findings.sort(key=lambda each: each.span.start_s)
-    mended = [each for _, parts in groupby(findings, lambda each: each.span.shot) for each in _mend(list(parts), cuts_s)]
+    mended = [
+        each for _, parts in groupby(findings, lambda each: each.span.shot) for each in _mend(list(parts), cuts_s)
+    ]
     return [_verdict(each, movie) for each in sorted(mended + beside, key=lambda each: each.span.start_s)]
 
 
@@ -101,7 +103,9 @@ def _judge_all(
         return dict(zip(queries, found, strict=True))
 
     wholes = judged([Query(span, Pane(trailer.boxes[span.shot])) for span in spans])
-    doubtful = [query.span for query, each in wholes.items() if not each.alignment or each.alignment.picture < _BEYOND_DOUBT]
+    doubtful = [
+        query.span for query, each in wholes.items() if not each.alignment or each.alignment.picture < _BEYOND_DOUBT
+    ]
     parts = judged([Query(span, pane) for span in doubtful for pane in panes.of(span.shot)])
     tried: dict[Span, dict[Pane, _Finding]] = {span: {} for span in spans}
     for query, finding in (wholes | parts).items():
@@ -120,7 +124,9 @@ def _side_by_side(tried: dict[Pane, _Finding]) -> list[_Finding]:
 
 def _judge(trailer: Footage, movie: Footage, retriever: Retriever, query: Query, frames: np.ndarray) -> _Finding:
     span, candidates = query.span, retriever.candidates(query, frames)
-    alignments = rival_alignments(trailer, query, movie, candidates) if len(trailer.frames_of(span)) >= FLASH_FRAMES else []
+    alignments = (
+        rival_alignments(trailer, query, movie, candidates) if len(trailer.frames_of(span)) >= FLASH_FRAMES else []
+    )
     findings = [_weigh(trailer, span, movie, alignment) for alignment in alignments]
     best = max(findings, key=lambda each: each.score or 0, default=_Finding(span, _NOT_FOUND))
     if best.rejected_because:
