@@ -35,7 +35,7 @@ def choose_devices(name: str) -> tuple[torch.device, ...]:
     if faults:
         console.print("\n".join([*faults.values(), f"Using {', '.join(map(str, working)) or 'the processor'}."]))
     if working:  # or torch compiles Triton kernels for some matrix products, which takes a C compiler
-        torch.backends.python_native.triton.enabled = False
+        torch.backends.python_native.triton.enabled = False  # type: ignore[attr-defined]
     return working or (_CPU,)
 
 
