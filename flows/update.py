@@ -69,7 +69,8 @@ def train_and_evaluate(project: Project, report: BuildReport, device: str | None
     except NothingToTrainOnError as error:
         report.untrained_because = str(error)
         return
-    report.evaluation = None if scores_left(model := model_in_use(store)) else evaluate(store, model)
+    model = model_in_use(store)
+    report.evaluation = None if report.training or scores_left(model) else evaluate(store, model)
     if not report.evaluation or report.evaluation.model_dump(mode="json") != model.read("evaluation"):
         report.evaluation = evaluate_clc(store.path, device=device, rescan=False)
 

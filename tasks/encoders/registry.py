@@ -14,6 +14,7 @@ lazy from movielights.tasks.encoders.logmel import LogMel
 lazy from movielights.tasks.encoders.panns import Panns
 
 Modality = Literal["visual", "audio"]
+type Loader = Callable[[Settings, Compute], Encoder]  # a dataclass reads its annotations, which would import torch
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Registered:
 
     modality: Modality
     identify: Callable[[Settings], str]
-    load: Callable[[Settings, Compute], Encoder]
+    load: Loader
 
 
 ENCODERS = {

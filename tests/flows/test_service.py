@@ -179,7 +179,8 @@ def test_the_ui_has_the_summary_the_score_and_how_the_model_was_trained(service,
     page.get_by_text(re.compile(rf"Splits +2 train.*held-out film:\s+mAP {score:.1f}", re.DOTALL)).wait_for()
     page.screenshot(path=stack.folder / "log.png", full_page=True)
 
-    [training] = service.api.post("/flow_runs/filter", json={"flows": {"name": {"any_": ["train-clc"]}}}).json()
+    trainings = service.api.post("/flow_runs/filter", json={"flows": {"name": {"any_": ["train-clc"]}}}).json()
+    [training] = [each for each in trainings if "Trained model" in service.log(each)]  # a later run may find it done
     page.goto(f"{service.origin}/runs/flow-run/{training['id']}")
     page.get_by_text("Settings: preset default, 2 epochs, seed 0.").wait_for()
     page.get_by_text(re.compile(r"Its validation mAP is \d+\.\d, at epoch \d")).first.wait_for()

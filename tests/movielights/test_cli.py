@@ -15,7 +15,7 @@ def test_a_dry_run_lists_the_work_and_makes_no_store(site, cli, tmp_path):
     status, output = cli("build", site.library, "--store", tmp_path / "new", "--dry-run", "--only", "a")
     assert status == 0
     assert "A.mp4, with highlights.csv: pictures, embeddings, sound, sketches, scenes, labels" in output
-    assert "B.mp4: left out by --only" in output
+    assert "C.mp4: left out by --only" in output
     assert "sample.mkv: a sample or an extra" in output
     assert "'Misspelt', which names nothing" in output
     assert "highlights.csv: line 2: it ends at 5000 s" in output

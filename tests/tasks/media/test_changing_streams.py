@@ -67,7 +67,7 @@ def test_sound_keeps_its_level_and_its_time_through_a_change_and_a_gap(tmp_path,
     """The last 0.2 s before the change are lost."""
     source = "testsrc2=64x36:24:d=1,scroll=h=0.03[out0];aevalsrc=0.2*sin(3000*t):s=48000:d={},{}[out1]"
     before, after = SOUNDS[name]
-    options = f"{H264} -c:a ac3 -pes_payload_size 0"
+    options = f"{H264} -c:a ac3 -center_mixlev 0.707 -pes_payload_size 0"
     path = recording(tmp_path / "a.ts", [(source.format(*each), options) for each in [(0.8, before), (1, after)]])
     assert probe(path).corrections == ("its sound changes layout or sample rate part-way",)
     frames, in_reel = played(reel_of(path, [(0, 2)], 2))
