@@ -5,7 +5,7 @@ import json
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -129,10 +129,10 @@ class Store:
             self._inventory.reload()
             yield
         finally:
-            with suppress(OSError):  # a full disk must not hide the error that it caused
-                self._inventory.save({table: self._listing(table) for table in self.tables()})
             self._matched = None
-            lock.release()
+            with ExitStack() as ending, suppress(OSError):  # a full disk must not hide the error that it caused
+                ending.callback(lock.release)
+                self._inventory.save({table: self._listing(table) for table in self.tables()})
 
     def tables(self) -> list[str]:
         return sorted({*SCHEMAS, *self.dependants})

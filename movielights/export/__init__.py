@@ -9,6 +9,7 @@ from typing import Any
 from movielights.destination import check_destination
 from movielights.export.card import write_card
 from movielights.storage.errors import MovieLightsError, UsageError
+from movielights.storage.manifest import MANIFEST_FILES
 from movielights.storage.store import Store
 from movielights.tasks.learning.corpus import usable_movies
 from movielights.tasks.progress import console, progress_bar
@@ -29,7 +30,7 @@ def export(store: Store, out: Path) -> int:
     with unchanging, TemporaryDirectory(prefix=".unfinished-", dir=out) as folder:
         movies = _copy(store, copy := Store(folder))
         write_card(copy)
-        for name in sorted(copy.root.listing(), key=lambda name: name == "store.json"):
+        for name in sorted(copy.root.listing(), key=lambda name: name in MANIFEST_FILES):
             (copy.path / name).rename(out / name)
     return movies
 

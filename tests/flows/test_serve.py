@@ -5,7 +5,9 @@ import re
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext, suppress
+from contextvars import copy_context
 from pathlib import Path
 
 import httpx
@@ -134,7 +136,9 @@ def test_registering_again_keeps_the_one_schedule_and_an_empty_setting_removes_i
     """Prefect tells scheduled runs apart by their schedule's id."""
 
     def schedules(cron):
-        flows = register(Runner(), project_of(built.store, relabel_cron=cron))
+        with ThreadPoolExecutor() as apart:  # from Playwright's event loop, beside which Prefect gives coroutines
+            project = project_of(built.store, relabel_cron=cron)
+            flows = apart.submit(copy_context().run, register, Runner(), project).result()
         with get_client(sync_client=True) as client:
             return [(each.id, each.schedule.cron) for key in flows for each in client.read_deployment_schedules(key)]
 

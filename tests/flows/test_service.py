@@ -194,7 +194,7 @@ def test_a_bad_file_fails_a_run_with_its_cause_in_sight_until_it_is_mended(servi
     assert "Failed:" in service.log(run)
     assert "Traceback" not in service.log(run)
     page.goto(f"{service.origin}/artifacts/artifact/{service.artifacts()['failures']}")
-    cause = page.get_by_role("cell", name="the file is empty").bounding_box()
+    cause = wait_for(page.get_by_role("cell", name="the file is empty").bounding_box)  # the table is drawn twice
     page.screenshot(path=stack.folder / "failures.png")
     assert cause["x"] + cause["width"] < page.viewport_size["width"]
 

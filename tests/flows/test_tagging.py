@@ -52,7 +52,7 @@ def test_train_evaluate_and_predict(site, cli):
     # A film that the model has seen is never scored, whatever its role becomes.
     site.set("[splits]\nA = 'train'\nB = 'test'")
     evaluation = json.loads(cli("tag", "evaluate", *store, "--json")[1])
-    assert evaluation["map"] is None and "trained on it" in evaluation["left_out"]["B"]
+    assert evaluation["map"] is None and "trained or selected on its footage" in evaluation["left_out"]["B"]
 
     # Predicting needs no library, and rows go with the features that they were made from.
     site.remove("tags", ids(site)["D"])

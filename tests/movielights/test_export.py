@@ -4,6 +4,7 @@ import shutil
 from helpers import Site
 
 import movielights
+from movielights.storage.manifest import MANIFEST_FILES
 
 
 def test_a_data_set_leaks_nothing_and_trains_the_same_model_with_no_library(built, cli, tmp_path):
@@ -11,7 +12,7 @@ def test_a_data_set_leaks_nothing_and_trains_the_same_model_with_no_library(buil
     assert cli("export", "--out", tmp_path / "first", "--store", built.store.path)[0] == 0
     shutil.move(tmp_path / "first", out := shared.store.path)
     tables = "annotations audio_features labels matches scenes shots splits videos visual_features"
-    assert sorted(each.name for each in out.iterdir()) == sorted([*tables.split(), "README.md", "store.json"])
+    assert sorted(each.name for each in out.iterdir()) == sorted([*tables.split(), "README.md", *MANIFEST_FILES])
     assert not any(built.folder.name.encode() in file.read_bytes() for file in out.rglob("*.*"))
     assert shared.sql("select count(*) from videos where path != video_id") == [(0,)]
     assert shared.sql("select distinct annotator from annotations") == [("annotator 1",)]
