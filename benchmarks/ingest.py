@@ -25,7 +25,7 @@ from movielights.tasks.encoders.compute import choose_devices
 from movielights.tasks.encoders.weights import clip_weights
 from movielights.tasks.ingest.features import Ingest
 from movielights.tasks.ingest.ingester import Ingester
-from movielights.tasks.ingest.transitions import runs
+from movielights.tasks.ingest.runs import runs
 from movielights.tasks.media.borders import crop
 from movielights.tasks.media.probe import Probe, probe
 from movielights.tasks.plan.steps import writing

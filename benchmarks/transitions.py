@@ -20,7 +20,8 @@ from benchmarks.transition_generator import KINDS, Edit, make_edit, takes_of
 from movielights.tasks.encoders.compute import Compute
 from movielights.tasks.encoders.transnet import TransNet
 from movielights.tasks.ingest.pictures import find_shots
-from movielights.tasks.ingest.transitions import Network, runs
+from movielights.tasks.ingest.runs import runs
+from movielights.tasks.ingest.transitions import Network
 from movielights.tasks.media.decode import Frame, decode_picture
 from movielights.tasks.media.probe import probe
 

@@ -16,7 +16,7 @@ from movielights.tasks.encoders.compute import Compute
 from movielights.tasks.encoders.protocol import Encoder
 from movielights.tasks.ingest.shots import Chunk, Shot, ShotCutter, chunks
 from movielights.tasks.ingest.transitions import Network, transition_probabilities
-from movielights.tasks.media.borders import WHOLE_FRAME, Box, crop, picture_box, without_borders
+from movielights.tasks.media.borders import WHOLE_FRAME, Box, crop, picture_box
 from movielights.tasks.media.decode import Frame
 
 Content = Literal["footage", "blank", "card"]
@@ -61,7 +61,7 @@ def find_shots(
     cutter = ShotCutter()
 
     def detect(chunk: Chunk) -> tuple[Chunk, np.ndarray]:
-        return chunk, transition_probabilities(without_borders(chunk.frames), transnet, chunk.own) > threshold
+        return chunk, transition_probabilities(chunk.frames, transnet, chunk.own) > threshold
 
     for chunk, in_transition in compute.map(detect, chunks(frames)):
         times_s = chunk.times_s[chunk.own]

@@ -9,8 +9,8 @@ import numpy as np
 from movielights.tasks.media.decode import Frame
 
 # In frames.
-_CHUNK = 512  # long enough that the context adds under a tenth to the work
-_CONTEXT = 24  # the most that TransNetV2 is shown on either side of a frame
+_CHUNK = 512  # long beside the context, and short enough that its previews take little memory
+_CONTEXT = 80  # on either side: a long dissolve at the edge of a chunk is seen whole
 _LONGEST_TRANSITION = 100  # TransNetV2's own window. It bounds the previews that are held.
 
 

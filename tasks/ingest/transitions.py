@@ -1,7 +1,7 @@
-"""Finding shot transitions with TransNetV2, while showing it only the frames that could hold one.
+"""Finding shot transitions, while showing TransNetV2 only the frames that arithmetic leaves in doubt.
 
-Most of a film is calm, and most cuts are plain to see: one frame has nothing in common with the next. The
-network judges the rest: lesser jumps, and stretches of fast change in which a time-lapse hints at a transition.
+Flashes are left out, and plain cuts and fades divide the rest into stretches. In each, the network confirms
+dissolves and wipes in a time-lapse, and judges the lesser jumps and the fast changes that hint at a transition.
 Where its answer is close, it looks again with more frames around.
 """
 
@@ -9,14 +9,19 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, special
+
+from movielights.tasks.ingest.blends import Blend, find_blends
+from movielights.tasks.ingest.cuts import find_jumps
+from movielights.tasks.ingest.fades import find_fades
+from movielights.tasks.ingest.flashes import stand_ins
+from movielights.tasks.ingest.likeness import change, grey
+from movielights.tasks.ingest.runs import runs, widen
+from movielights.tasks.media.borders import without_borders
 
 Network = Callable[[np.ndarray], np.ndarray]
 
-# Change is the mean difference between two frames, in units of their contrast.
-_JUMP, _JUMP_RATIO = 0.2, 1.5  # the least change in one frame, and its ratio to the changes around it
-_PLAIN, _PLAIN_RATIO, _PLAIN_CORRELATION = 0.8, 4.0, 0.5  # a flash changes as much, but its frames still correlate
-_FAST, _FAST_SPAN = 0.7, 16  # a dissolve changes little from frame to frame, and much over this many
+_FAST, _FAST_SPAN = 0.7, 16  # a gradual transition changes little from frame to frame, and much over this many
 _TIME_LAPSE, _HINT = 4, 0.05  # on every fourth frame, this probability still proposes 98% of transitions
 _CLOSE = (0.2, 0.7)  # the probabilities that more context could carry across the threshold
 _CONTEXTS = (8, 24)  # frames on either side: a cheap first look, and about the network's reach
@@ -25,60 +30,73 @@ _WINDOW = 128  # frames at once, which bounds the network's memory
 
 def transition_probabilities(frames: np.ndarray, network: Network, own: slice = slice(None)) -> np.ndarray:
     """For (frames, 27, 48, 3) uint8 RGB, the probability that a transition follows each of the `own` frames."""
-    pixels = frames[:, ::2, ::2].reshape(len(frames), -1).astype(np.float32)
-    jumps, plain_cuts = _jumps(pixels)
-    probabilities = plain_cuts.astype(np.float32)
-    doubtful = (jumps & ~plain_cuts) | _hints(frames, pixels, plain_cuts, network)
-    wanted = np.zeros(len(frames), bool)
+    frames = without_borders(frames)
+    greys, wanted = grey(frames), np.zeros(len(frames), bool)
     wanted[own] = True
-    for context in _CONTEXTS:
-        doubtful &= _widen(wanted, context // 2)
-        seen = np.zeros_like(probabilities)
-        for start, end in runs(_widen(doubtful, context)):
-            seen[start:end] = _in_windows(frames[start:end], network, context)
-        judged = _widen(doubtful, context // 2) & ~_widen(plain_cuts, 1)
-        probabilities[judged] = seen[judged]
-        doubtful = judged & (seen > _CLOSE[0]) & (ndimage.maximum_filter1d(seen, 5) < _CLOSE[1])
+    shown = stand_ins(greys)
+    unlit = np.unique(shown)
+    last = np.searchsorted(shown, unlit, "right") - 1  # of the frames that each stands in for
+    probabilities = np.zeros(len(frames), np.float32)
+    probabilities[last] = _in_steady_light(frames[unlit], greys[unlit], wanted[last], network)
     return probabilities[own]
 
 
-def runs(flags: np.ndarray) -> np.ndarray:
-    """The half-open (start, end) of each run of True, as a (runs, 2) array."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+def _in_steady_light(frames: np.ndarray, greys: np.ndarray, wanted: np.ndarray, network: Network) -> np.ndarray:
+    jumps, (ends, fading) = find_jumps(_sampled(frames), greys), find_fades(greys)
+    is_open = ~(jumps.plain | ends | fading | np.append(fading[1:], True))
+    probabilities = (jumps.plain | ends).astype(np.float32)
+    for start, end in runs(is_open):
+        if wanted[start:end].any():
+            at = slice(start, end + 1)
+            stretch = without_borders(frames[at])  # which may be other borders than the next stretch's
+            seen = _in_stretch(stretch, jumps.doubtful[at], jumps.unlike[at], wanted[at], network)
+            probabilities[start + 1 : end - 1] = seen[1:-2]  # a shot has at least two frames
+    return probabilities
 
 
-def _change(pixels: np.ndarray, span: int) -> np.ndarray:
-    """The change from each frame to the one `span` later, or to the last."""
-    contrast = np.abs(pixels - pixels.mean(axis=1, keepdims=True)).mean(axis=1) + 2
-    later = np.minimum(np.arange(len(pixels)) + span, len(pixels) - 1)
-    return np.abs(pixels[later] - pixels).mean(axis=1) * 2 / (contrast + contrast[later])
+def _in_stretch(
+    frames: np.ndarray, doubtful: np.ndarray, unlike: np.ndarray, wanted: np.ndarray, network: Network
+) -> np.ndarray:
+    """The probabilities in frames that have no plain cut or fade among them."""
+    probabilities, is_open = np.zeros(len(frames), np.float32), np.ones(len(frames), bool)
+    for first, last in pairwise([0, *np.flatnonzero(unlike[:-1]) + 1, len(frames)]):
+        for blend in find_blends(frames[first:last], grey(frames[first:last])):
+            middle, step = first + blend.middle, blend.step
+            whole = slice(middle - 2 * step, middle + 2 * step)
+            if wanted[whole].any():
+                probabilities[middle - step : middle + step] = confirmed = _confirm(frames[first:last], blend, network)
+                is_open[whole] &= confirmed < _CLOSE[1]
+    doubtful = (doubtful | _hints(frames, wanted & is_open, network)) & is_open
+    judgements = np.zeros_like(probabilities)
+    for context in _CONTEXTS:
+        doubtful &= widen(wanted, context // 2)
+        seen = np.zeros_like(probabilities)
+        for start, end in runs(widen(doubtful, context)):
+            seen[start:end] = _in_windows(frames[start:end], network, context)
+        judged = widen(doubtful, context // 2) & is_open
+        judgements[judged] = seen[judged]
+        doubtful = judged & (seen > _CLOSE[0]) & (ndimage.maximum_filter1d(seen, 5) < _CLOSE[1])
+    return np.maximum(probabilities, judgements)
 
 
-def _jumps(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frames after which the picture jumps, and those of them that are beyond doubt cuts."""
-    change = _change(pixels, 1)
-    jumps = (change > _JUMP) & (change > _JUMP_RATIO * ndimage.percentile_filter(change, 70, 9))
-    around = ndimage.maximum_filter(change, footprint=np.arange(-5, 6) != 0, mode="constant")
-    plain = (change > _PLAIN) & (change > _PLAIN_RATIO * around)
-    for frame in np.flatnonzero(plain):
-        pair = pixels[frame : frame + 2].reshape(2, -1, 3).mean(axis=2)
-        plain[frame] = pair.std(axis=1).min() > 5 and np.corrcoef(pair)[0, 1] < _PLAIN_CORRELATION
-    return jumps, plain
+def _confirm(frames: np.ndarray, blend: Blend, network: Network) -> float:
+    """The probability of a blend, given also the network's for a time-lapse in which it takes four frames."""
+    seen = network(frames.take(blend.middle + blend.step * np.arange(-6, 7), axis=0, mode="clip"))[3:-3].max()
+    return float(special.expit(blend.odds + special.logit(np.clip(seen, 1e-4, 1 - 1e-4))))
 
 
-def _hints(frames: np.ndarray, pixels: np.ndarray, plain_cuts: np.ndarray, network: Network) -> np.ndarray:
-    """The frames at which a time-lapse of the fast stretches between the plain cuts hints at a transition."""
+def _hints(frames: np.ndarray, wanted: np.ndarray, network: Network) -> np.ndarray:
+    """The frames at which a time-lapse of the fast changes hints at a transition."""
     hints = np.zeros(len(frames), bool)
-    for first, last in pairwise([0, *np.flatnonzero(plain_cuts) + 1, len(frames)]):
-        fast = _change(pixels[first:last], _FAST_SPAN) > _FAST
-        for start, end in runs(_widen(np.roll(fast, _FAST_SPAN // 2), _FAST_SPAN)) + first:
-            glance = _in_windows(frames[start:end:_TIME_LAPSE], network, _CONTEXTS[0])
-            hints[start:end] = np.repeat(glance > _HINT, _TIME_LAPSE)[: end - start]
+    fast = np.roll(change(_sampled(frames), _FAST_SPAN) > _FAST, _FAST_SPAN // 2)
+    for start, end in runs(widen(fast & widen(wanted, _FAST_SPAN // 2), _FAST_SPAN)):
+        glance = _in_windows(frames[start:end:_TIME_LAPSE], network, _CONTEXTS[0])
+        hints[start:end] = np.repeat(glance > _HINT, _TIME_LAPSE)[: end - start]
     return hints
 
 
-def _widen(flags: np.ndarray, frames: int) -> np.ndarray:
-    return ndimage.maximum_filter1d(flags, 2 * frames + 1)
+def _sampled(frames: np.ndarray) -> np.ndarray:
+    return frames[:, ::2, ::2].reshape(len(frames), -1).astype(np.float32)
 
 
 def _in_windows(frames: np.ndarray, network: Network, context: int) -> np.ndarray:

@@ -4,7 +4,7 @@ from helpers import cosines
 
 from benchmarks.harness import ffmpeg
 from movielights.demo.footage import Take, make_scene, write_video
-from movielights.tasks.ingest.transitions import runs
+from movielights.tasks.ingest.runs import runs
 from movielights.tasks.media.decode import SAMPLE_RATE, decode_sound
 from movielights.tasks.media.probe import probe
 

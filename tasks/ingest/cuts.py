@@ -1,0 +1,50 @@
+"""Finding hard cuts by arithmetic, and the jumps that the network has to judge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from movielights.tasks.ingest.likeness import change, likeness
+
+_JUMP = 0.2  # the least change that is looked at
+_UNLIKE, _ALIKE = 0.45, 0.7  # likeness: across 98% of cuts it is under the first, and across none over the second
+_LESS_ALIKE = 0.2  # than the frames on either side. In fast action no frame is much like the next.
+_STANDS_OUT = 2.5  # times the changes around it: motion seldom does
+_NEW_COLOURS = 12  # levels between the two histograms, which motion changes less
+_LEAST_CONTRAST = 5  # grey levels. A plainer frame has too little detail to compare.
+
+
+@dataclass(frozen=True)
+class Jumps:
+    """Flags for the frames that a jump follows. `unlike` holds the plain cuts, and the likeliest of the doubtful."""
+
+    plain: np.ndarray
+    doubtful: np.ndarray
+    unlike: np.ndarray
+
+
+def find_jumps(pixels: np.ndarray, greys: np.ndarray) -> Jumps:
+    """`pixels` are (frames, pixels × 3) colours, and `greys` are (frames, 27, 48)."""
+    changes = change(pixels, 1)
+
+    def ratio(reach: int) -> np.ndarray:
+        others = np.arange(-reach, reach + 1) != 0
+        return changes / (ndimage.maximum_filter(changes, footprint=others, mode="constant") + 1e-3)
+
+    def alike(frame: int) -> float:
+        return likeness(greys[frame], greys[frame + 1]) if 0 <= frame < len(greys) - 1 else 1
+
+    # Two frames leave room for a shot of three. Five tell a cut from animation that holds each drawing.
+    near, far = ratio(2), ratio(5)
+    is_jump = changes > 1.5 * ndimage.percentile_filter(changes, 70, 9)
+    plain, doubtful, unlike = np.zeros((3, len(greys)), bool)
+    for frame in np.flatnonzero((changes > _JUMP) & (is_jump | (near > 1.1))):
+        across = alike(frame)
+        unlike[frame] = across < _UNLIKE and across < min(alike(frame - 1), alike(frame + 1)) - _LESS_ALIKE
+        if unlike[frame] and greys[frame : frame + 2].std(axis=(1, 2)).min() > _LEAST_CONTRAST:
+            histograms = np.sort(pixels[frame : frame + 2].reshape(2, -1, 3), axis=1)
+            has_new_colours = np.abs(np.diff(histograms, axis=0)).mean() > _NEW_COLOURS
+            plain[frame] = far[frame] > _STANDS_OUT or (near[frame] > 1.3 and has_new_colours)
+        doubtful[frame] = unlike[frame] or near[frame] > _STANDS_OUT or (is_jump[frame] and across < _ALIKE)
+    return Jumps(plain, doubtful & ~plain, unlike)
