@@ -42,7 +42,7 @@ def build_movielights(
         moved: Accept that the store's library is now at another path.
         yes: Agree to decode stored films again, if a changed setting calls for it.
         no_overlay: Stop using the overlay that the store remembers.
-        decode_again: Decode the stored videos that an earlier release read wrongly, which `status` lists.
+        decode_again: Decode again the videos that an earlier release decoded, to find their shots anew.
     """
     options: dict[str, Any] = {
         "audio_encoder": audio_encoder,

@@ -43,7 +43,7 @@ def build(
     moved: Annotated[bool, Option("--moved", help="The store's library has moved to this path.")] = False,
     yes: Annotated[bool, Option("--yes", help="Agree to decode stored films again.")] = False,
     decode_again: Annotated[
-        bool, Option("--decode-again", help="Decode the stored videos that an earlier release read wrongly.")
+        bool, Option("--decode-again", help="Decode again the videos that an earlier release decoded.")
     ] = False,
     no_overlay: Annotated[
         bool, Option("--no-overlay", help="Stop using the overlay that the store remembers.")

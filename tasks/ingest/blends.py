@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from movielights.tasks.ingest.likeness import detail, likeness
-from movielights.tasks.ingest.runs import runs
 
 _STEPS = (2, 3, 4, 6, 9, 13, 19)  # frames between the five, for transitions of 5 to about 120 frames
 _LEAST_CHANGE, _MOST_CORRELATION = 0.4, 0.6  # between the ends: this passes over most windows at little cost
 _SAME_PICTURE = 0.55  # likeness of the ends, which a short pan or zoom keeps
-_LEAST_ODDS = -1.0  # log odds that the network could still carry over the threshold
+_LEAST_ODDS = 0.0  # log odds that the network could still carry over the threshold
+_NEARLY = 1.5  # log odds
 
 #: Logistic regressions on `evidence`, for a dissolve and for a wipe, from `python -m benchmarks.transitions_fit`.
 _WEIGHTS = np.array(
@@ -38,14 +38,19 @@ def find_blends(frames: np.ndarray, greys: np.ndarray) -> list[Blend]:
     """The best window of each group that agrees, in frames with no cut among them."""
     middles, steps, measures = evidence(frames, greys)
     odds = (measures @ _WEIGHTS.T).max(axis=1)
-    blends, covered = [], np.zeros(len(frames), bool)
-    for window in np.flatnonzero(odds > _LEAST_ODDS):
-        middle, step = int(middles[window]), int(steps[window])
-        if likeness(greys[middle - 2 * step], greys[middle + 2 * step]) < _SAME_PICTURE:
-            blends.append(Blend(middle, step, float(odds[window])))
-            covered[middle - step : middle + step + 1] = True
-    groups = ([each for each in blends if start <= each.middle < end] for start, end in runs(covered))
-    return [max(group, key=lambda each: each.odds) for group in groups]
+    blends, is_open = [], odds > _LEAST_ODDS
+    while is_open.any():
+        best = np.where(is_open, odds, -np.inf).argmax()
+        middle, step = int(middles[best]), int(steps[best])
+        if likeness(greys[middle - 2 * step], greys[middle + 2 * step]) > _SAME_PICTURE:
+            is_open[best] = False
+            continue
+        # A short window may fit part of a long dissolve best. The longer ones that fit nearly as well show its extent.
+        agree = is_open & (np.abs(middles - middle) <= steps) & (odds > odds[best] - _NEARLY)
+        start, end = (middles - 2 * steps)[agree].min(), (middles + 2 * steps)[agree].max()
+        is_open &= ((middles < start) | (middles > end)) & (np.abs(middles - middle) > 2 * steps)
+        blends.append(Blend(middle, step, float(odds[best])))
+    return blends
 
 
 def evidence(frames: np.ndarray, greys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -23,6 +23,9 @@ Network = Callable[[np.ndarray], np.ndarray]
 
 _FAST, _FAST_SPAN = 0.7, 16  # a gradual transition changes little from frame to frame, and much over this many
 _TIME_LAPSE, _HINT = 4, 0.05  # on every fourth frame, this probability still proposes 98% of transitions
+_TRUST = 0.5  # in the network's log odds for a time-lapse, where it tells a blend from motion less well than arithmetic
+_CAUTION = 1.0  # log odds: films have fewer blends, and more kinds of motion, than the fit had
+_SURE_ODDS = 4.0  # more than the network overturns
 _CLOSE = (0.2, 0.7)  # the probabilities that more context could carry across the threshold
 _CONTEXTS = (8, 24)  # frames on either side: a cheap first look, and about the network's reach
 _WINDOW = 128  # frames at once, which bounds the network's memory
@@ -65,7 +68,7 @@ def _in_stretch(
             whole = slice(middle - 2 * step, middle + 2 * step)
             if wanted[whole].any():
                 probabilities[middle - step : middle + step] = confirmed = _confirm(frames[first:last], blend, network)
-                is_open[whole] &= confirmed < _CLOSE[1]
+                is_open[whole] &= confirmed < 0.5
     doubtful = (doubtful | _hints(frames, wanted & is_open, network)) & is_open
     judgements = np.zeros_like(probabilities)
     for context in _CONTEXTS:
@@ -81,8 +84,10 @@ def _in_stretch(
 
 def _confirm(frames: np.ndarray, blend: Blend, network: Network) -> float:
     """The probability of a blend, given also the network's for a time-lapse in which it takes four frames."""
+    if blend.odds > _SURE_ODDS:
+        return 1
     seen = network(frames.take(blend.middle + blend.step * np.arange(-6, 7), axis=0, mode="clip"))[3:-3].max()
-    return float(special.expit(blend.odds + special.logit(np.clip(seen, 1e-4, 1 - 1e-4))))
+    return float(special.expit(blend.odds + _TRUST * special.logit(seen) - _CAUTION))
 
 
 def _hints(frames: np.ndarray, wanted: np.ndarray, network: Network) -> np.ndarray:

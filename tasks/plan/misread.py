@@ -1,4 +1,7 @@
-"""Finding the stored videos that an earlier release read wrongly. They are decoded again only if the user asks."""
+"""Finding the stored videos that an earlier release decoded: it found fewer shots, and read some files wrongly.
+
+They are decoded again only if the user asks.
+"""
 
 from contextlib import suppress
 

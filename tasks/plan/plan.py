@@ -92,8 +92,8 @@ class Plan:
         self.renew({})
 
     def renew(self, misread: dict[str, list[str]]) -> None:
-        """Revise the plan, so that it decodes again the videos in which an earlier release missed something."""
-        self._renewed = {key for key, faults in misread.items() if faults and key in self.chosen}
+        """Revise the plan, so that it decodes again these videos, which an earlier release decoded."""
+        self._renewed = {key for key in misread if key in self.chosen}
         self.revise()
 
     def revise(self) -> None:

@@ -62,8 +62,13 @@ def read_status(store: Store) -> Status:
     attention = {str(model.folder): damage for model in models if (damage := model.damage())}
     if manifest.overlay and manifest.overlay_has_files and is_out_of_reach(manifest.overlay / "any file"):
         attention[str(manifest.overlay)] = "the overlay is empty. Mount it, or run `build` with --no-overlay"
-    for row in (*movies, *trailers):
-        if faults := journal.misread.get(row["video_id"]):
+    if earlier := [row for row in (*movies, *trailers) if row["video_id"] in journal.misread]:
+        attention[str(store.path)] = (
+            f"an earlier release found the shots of {len(earlier)} of its videos. "
+            "`build` with --decode-again finds more of their dissolves and quick cuts"
+        )
+    for row in earlier:
+        if faults := journal.misread[row["video_id"]]:
             way_on = "To mend that, run `build` with --decode-again"
             attention[row["path"]] = f"an earlier release did not notice that {', and that '.join(faults)}. {way_on}"
     for row in trailers:

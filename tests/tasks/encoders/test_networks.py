@@ -16,7 +16,8 @@ from movielights.tasks.encoders.compute import Compute
 from movielights.tasks.encoders.convolution import Conv3x3
 from movielights.tasks.encoders.transnet import TransNet
 from movielights.tasks.encoders.weights import CLIP_MODEL, clip_weights
-from movielights.tasks.ingest.transitions import runs, transition_probabilities
+from movielights.tasks.ingest.runs import runs
+from movielights.tasks.ingest.transitions import transition_probabilities
 from movielights.tasks.settings import Settings
 
 CPU = torch.device("cpu")

@@ -75,7 +75,7 @@ def test_an_unknown_encoder_is_refused(site):
         site.update(audio_encoder="clip")
 
 
-def test_an_upgrade_decodes_nothing_and_the_user_may_have_misread_videos_decoded_again(site, cli, monkeypatch):
+def test_an_upgrade_decodes_nothing_and_the_user_may_have_stored_videos_decoded_again(site, cli, monkeypatch):
     reversed_ = site.library / "Reversed.mkv"
     ffmpeg("-i", site.library / "B/B.mp4", "-t", 6, "-vf", "vflip", "-af", "pan=stereo|c0=c0|c1=-1*c0", reversed_)
     site.update()
@@ -83,11 +83,15 @@ def test_an_upgrade_decodes_nothing_and_the_user_may_have_misread_videos_decoded
     for module in ("tasks.plan.update", "cli.building"):
         monkeypatch.setattr(f"movielights.{module}.STEPS", later_release)
     assert site.update().done == {}
-    [(path, advice)] = [each for each in site.status().attention.items() if "--decode-again" in each[1]]
-    assert path == str(reversed_) and "a channel of its sound is reversed" in advice
+    advice = {path: each for path, each in site.status().attention.items() if "--decode-again" in each}
+    assert "a channel of its sound is reversed" in advice.pop(str(reversed_))
+    [summary], videos = advice.values(), len(site.store.keys("shots"))
+    assert f"an earlier release found the shots of {videos} of its videos" in summary
 
     build = ("build", site.library, "--store", site.store.path, "--no-train", "--decode-again")
-    assert "To do: pictures of 1 video, " in cli(*build, "--dry-run")[1]
-    assert "Done: pictures of 1 video, sound of 1 video, " in cli(*build)[1]
+    assert f"To do: pictures of {videos} videos, " in cli(*build, "--dry-run")[1]
+    assert "Done: pictures of 1 video, sound of 1 video, " in cli(*build, "--only", "Reversed")[1]
+    assert f"the shots of {videos - 1} of its videos" in str(site.status().attention)
+    assert f"Done: pictures of {videos - 1} videos, " in cli(*build)[1]
     assert "--decode-again" not in str(site.status().attention)
     assert "Nothing was recomputed" in cli(*build)[1]
