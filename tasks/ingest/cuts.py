@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from movielights.tasks.ingest.likeness import change, likeness
 
-_JUMP = 0.2  # the least change that is looked at
+_JUMP, _GREAT = 0.2, 1.0  # the least change that is looked at, and one that is even beside a greater
 _UNLIKE, _ALIKE = 0.45, 0.7  # likeness: across 98% of cuts it is under the first, and across none over the second
 _LESS_ALIKE = 0.2  # than the frames on either side. In fast action no frame is much like the next.
 _STANDS_OUT = 2.5  # times the changes around it: motion seldom does
@@ -39,12 +39,13 @@ def find_jumps(pixels: np.ndarray, greys: np.ndarray) -> Jumps:
     near, far = ratio(2), ratio(5)
     is_jump = changes > 1.5 * ndimage.percentile_filter(changes, 70, 9)
     plain, doubtful, unlike = np.zeros((3, len(greys)), bool)
-    for frame in np.flatnonzero((changes > _JUMP) & (is_jump | (near > 1.1))):
+    for frame in np.flatnonzero((changes > _JUMP) & (is_jump | (near > 1.1) | (changes > _GREAT))):
         across = alike(frame)
-        unlike[frame] = across < _UNLIKE and across < min(alike(frame - 1), alike(frame + 1)) - _LESS_ALIKE
+        margin = min(alike(frame - 1), alike(frame + 1)) - across if across < _UNLIKE else 0
+        unlike[frame] = across < _UNLIKE and (margin > _LESS_ALIKE or near[frame] > _STANDS_OUT)
         if unlike[frame] and greys[frame : frame + 2].std(axis=(1, 2)).min() > _LEAST_CONTRAST:
             histograms = np.sort(pixels[frame : frame + 2].reshape(2, -1, 3), axis=1)
             has_new_colours = np.abs(np.diff(histograms, axis=0)).mean() > _NEW_COLOURS
-            plain[frame] = far[frame] > _STANDS_OUT or (near[frame] > 1.3 and has_new_colours)
+            plain[frame] = far[frame] > _STANDS_OUT or (has_new_colours and (near[frame] > 1.3 or margin > 2 * _LESS_ALIKE))
         doubtful[frame] = unlike[frame] or near[frame] > _STANDS_OUT or (is_jump[frame] and across < _ALIKE)
     return Jumps(plain, doubtful & ~plain, unlike)

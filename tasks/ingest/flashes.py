@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from movielights.tasks.ingest.likeness import likeness
+from movielights.tasks.ingest.runs import runs
 
 _LONGEST = 6  # frames
 _BRIGHTER = 8  # grey levels, over the frames around
@@ -15,6 +16,9 @@ def stand_ins(greys: np.ndarray) -> np.ndarray:
     """For each frame its own number or, if it is lit by a flash, that of the nearest unlit frame of its shot."""
     light, numbers = greys.mean(axis=(1, 2)), np.arange(len(greys))
     is_bright = light > ndimage.grey_opening(light, _LONGEST + 1) + _BRIGHTER
+    for start, end in runs(is_bright):  # the height of a fade through white has a slope on both sides
+        far_before, before, after, far_after = light.take([start - 4, start - 1, end, end + 3], mode="clip")
+        is_bright[start:end] = min(before - far_before, after - far_after) < _BRIGHTER
     unlit = numbers[~is_bright]
     for frame in np.flatnonzero(is_bright):
         after = np.searchsorted(unlit, frame)

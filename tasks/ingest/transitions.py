@@ -15,7 +15,7 @@ from movielights.tasks.ingest.blends import Blend, find_blends
 from movielights.tasks.ingest.cuts import find_jumps
 from movielights.tasks.ingest.fades import find_fades
 from movielights.tasks.ingest.flashes import stand_ins
-from movielights.tasks.ingest.likeness import change, grey
+from movielights.tasks.ingest.likeness import change, grey, likeness
 from movielights.tasks.ingest.runs import runs, widen
 from movielights.tasks.media.borders import without_borders
 
@@ -23,6 +23,7 @@ Network = Callable[[np.ndarray], np.ndarray]
 
 _FAST, _FAST_SPAN = 0.7, 16  # a gradual transition changes little from frame to frame, and much over this many
 _TIME_LAPSE, _HINT = 4, 0.05  # on every fourth frame, this probability still proposes 98% of transitions
+_ONLY_LIGHT = 0.75  # likeness before and after a hint. The network takes some changes of light for dissolves.
 _TRUST = 0.5  # in the network's log odds for a time-lapse, where it tells a blend from motion less well than arithmetic
 _CAUTION = 1.0  # log odds: films have fewer blends, and more kinds of motion, than the fit had
 _SURE_ODDS = 4.0  # more than the network overturns
@@ -97,6 +98,9 @@ def _hints(frames: np.ndarray, wanted: np.ndarray, network: Network) -> np.ndarr
     for start, end in runs(widen(fast & widen(wanted, _FAST_SPAN // 2), _FAST_SPAN)):
         glance = _in_windows(frames[start:end:_TIME_LAPSE], network, _CONTEXTS[0])
         hints[start:end] = np.repeat(glance > _HINT, _TIME_LAPSE)[: end - start]
+    for start, end in runs(hints):
+        ends = grey(frames.take([start - _FAST_SPAN, end + _FAST_SPAN], axis=0, mode="clip"))
+        hints[start:end] = likeness(*ends) < _ONLY_LIGHT
     return hints
 
 

@@ -58,3 +58,13 @@ def test_a_reported_file_gives_the_clean_copys_shots_and_reel(results, kind):
     expected_db = -20 if kind == "three-channels" else -17
     assert [*loudness_db, *level_db(sound, parts=8)] == pytest.approx([expected_db] * 16, abs=0.5)
     assert np.abs(frames - plain_frames).mean(axis=(1, 2, 3)).max() < 3
+
+
+def test_flashes_and_a_strobe_are_no_cuts_and_hide_none(library, ingest):
+    _, shots, _ = ingest(library["strobe"])
+    assert [24 * shot.end_s for shot in shots] == pytest.approx(range(48, 385, 48), abs=0.1)
+
+
+def test_long_dissolves_at_a_high_frame_rate_are_divided_near_their_middles(library, ingest):
+    _, shots, _ = ingest(library["dissolves"])
+    assert [shot.start_s for shot in shots] == pytest.approx([0, 4.58, 10.3], abs=0.3)
