@@ -114,11 +114,11 @@ def test_a_damaged_frame_of_picture_and_of_sound_shifts_nothing(clean, tmp_path,
     clean.check(path)
 
 
-def test_shots_of_a_few_frames_are_found(clean, ingester, tmp_path):
+def test_shots_of_three_frames_are_found_each_with_a_preview(clean, ingester, tmp_path):
     first, second, third = clean.clips
-    write_video(path := tmp_path / "brief.mp4", [first, second.cut(0, 6), third.cut(0, 4), second])
+    write_video(path := tmp_path / "brief.mp4", [first, *(clip.cut(0, 3) for clip in (second, third, first)), second])
     shots = ingester.pictures(probe(path)).shots
-    assert [24 * shot.end_s for shot in shots] == pytest.approx([24, 30, 34, 58], abs=1)
+    assert [24 * shot.end_s for shot in shots] == pytest.approx([24, 27, 30, 33, 57], abs=0.1)
     assert all(shot.start_s <= shot.frame_s < shot.end_s for shot in shots)
 
 
