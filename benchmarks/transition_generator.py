@@ -66,7 +66,7 @@ class Edit:
 def flashes(frames: np.ndarray, random: Random) -> np.ndarray:
     """Of one to three frames, about one a second, anywhere. Half light the whole picture, and half one place."""
     for start in random.integers(len(frames), size=len(frames) // 24):
-        place = np.exp(-np.hypot(X - random.uniform(-1, 1), Y) ** 2 * random.choice([0, 1]))[..., None]
+        place = np.exp(-(np.hypot(X - random.uniform(-1, 1), Y) ** 2) * random.choice([0, 1]))[..., None]
         lit = frames[start : start + random.integers(1, 4)]
         lit += place * (lit * random.uniform(0, 1.5) + random.uniform(40, 160))
     return frames
@@ -119,7 +119,9 @@ KINDS = {
     "cuts among pans, zooms and changes of light": Kind(20, (50, 60), rates=(24,), on_shots=camera_and_light),
     "dissolves of 0.2 to 1 s": Kind(28, (16, 30), "dissolve", (5, 24)),
     "dissolves of 1 to 3 s": Kind(20, (20, 36), "dissolve", (24, 72), rates=(24, 25)),
-    "dissolves of 0.5 to 3 s in slow motion, 50 or 60 frames/s": Kind(12, (20, 30), "dissolve", (12, 72), (50, 60), 0.4),
+    "dissolves of 0.5 to 3 s in slow motion, 50 or 60 frames/s": Kind(
+        12, (20, 30), "dissolve", (12, 72), (50, 60), 0.4
+    ),
     "fades through black or white": Kind(20, (16, 30), "fade", (10, 48)),
     "wipes": Kind(24, (16, 30), "wipe", (8, 30)),
 }

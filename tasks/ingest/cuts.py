@@ -8,7 +8,7 @@ from scipy import ndimage
 from movielights.tasks.ingest.likeness import change, likeness
 
 _JUMP, _GREAT = 0.2, 1.0  # the least change that is looked at, and one that is even beside a greater
-_UNLIKE, _ALIKE = 0.45, 0.7  # likeness: across 98% of cuts it is under the first, and across none over the second
+_UNLIKE, _ALIKE = 0.45, 0.7  # likeness: across nearly all cuts it is under the first, and across motion over the second
 _LESS_ALIKE = 0.2  # than the frames on either side. In fast action no frame is much like the next.
 _STANDS_OUT = 2.5  # times the changes around it: motion seldom does
 _STILL = 0.03  # the change that noise makes

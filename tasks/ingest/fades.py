@@ -6,19 +6,19 @@ from scipy import ndimage
 from movielights.tasks.ingest.likeness import likeness
 from movielights.tasks.ingest.runs import runs
 
-# Grey levels between a frame's darkest pixel and its lightest. Unlike the variance, that notices small lettering.
+# Levels between a frame's least value and its greatest, so that neither small lettering nor a blue sky is blank.
 _BLANK, _DIM = 10, 32
 _DIP = 0.15  # of the range on either side: a quick fade has no frame that is quite blank
-_FLICKER = 6  # frames. If the same picture comes back as soon as this, the shot goes on.
+_FLICKER, _SAME = 6, 0.6  # if a picture of this likeness is back in so few frames, the shot goes on
 _OWN_SHOT = 60  # frames. A longer blank would put its neighbours' middles in the dark.
 
 
-def find_fades(greys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def find_fades(frames: np.ndarray, greys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Flags for the frames that a shot's end follows, and for all those that are blank or fading."""
-    spread = np.ptp(greys, axis=(1, 2))
+    spread = np.ptp(frames, axis=(1, 2, 3)).astype(np.float32)
     is_blank = spread < np.clip(_DIP * ndimage.grey_closing(spread, 2 * _FLICKER + 1), _BLANK, _DIM)
     ends, fading = np.zeros((2, len(greys)), bool)
-    for first, last in runs(spread < _DIM):
+    for first, last in runs(ndimage.grey_opening(spread, 3) < _DIM):  # a title that blinks is not many shots
         if not len(blank := first + np.flatnonzero(is_blank[first:last])):
             continue
         start, end = blank[0], blank[-1] + 1
@@ -30,7 +30,7 @@ def find_fades(greys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             cuts = edges
         elif len(edges) == 2 and end - start <= _FLICKER:
             before, after = greys[start - 1 - out // 2], greys[end + back // 2]
-            cuts = [] if likeness(before, after) > 0.6 else cuts[: 1 + (end - start > 2)] or [(start + end) // 2]
+            cuts = [] if likeness(before, after) > _SAME else cuts[: 1 + (end - start > 2)] or [(start + end) // 2]
         elif len(edges) == 2:
             cuts = cuts or [(start + end) // 2]
         ends[np.array(cuts, int) - 1] = True

@@ -23,7 +23,7 @@ def detail(greys: np.ndarray) -> np.ndarray:
 def likeness(first: np.ndarray, second: np.ndarray) -> float:
     """The correlation of two greys' detail, with each block moved to where it fits best.
 
-    It is 1 for one picture in any light, about 0.35 for unrelated ones, and 0 if either is blank.
+    It is 1 for one picture in any light, about 0.3 for unrelated ones, and 0 if either is blank.
     """
     pair = np.stack([first, second])
     rows, columns = (ndimage.minimum_filter1d((pair.max(axis) > _BLACK).all(0), 3) for axis in (2, 1))

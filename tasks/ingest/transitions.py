@@ -25,8 +25,8 @@ _FAST, _FAST_SPAN = 0.7, 16  # a gradual transition changes little from frame to
 _TIME_LAPSE, _HINT = 4, 0.05  # on every fourth frame, this probability still proposes 98% of transitions
 _ONLY_LIGHT = 0.75  # likeness before and after a hint. The network takes some changes of light for dissolves.
 _TRUST = 0.5  # in the network's log odds for a time-lapse, where it tells a blend from motion less well than arithmetic
-_CAUTION = 1.0  # log odds: films have fewer blends, and more kinds of motion, than the fit had
-_SURE_ODDS = 4.0  # more than the network overturns
+_CAUTION = 10  # log odds × step. Films have fewer blends than the fit had, and far more brief bursts of motion.
+_IN_DOUBT = (-1, 3)  # the log odds that the network may overturn
 _CLOSE = (0.2, 0.7)  # the probabilities that more context could carry across the threshold
 _CONTEXTS = (8, 24)  # frames on either side: a cheap first look, and about the network's reach
 _WINDOW = 128  # frames at once, which bounds the network's memory
@@ -46,7 +46,7 @@ def transition_probabilities(frames: np.ndarray, network: Network, own: slice = 
 
 
 def _in_steady_light(frames: np.ndarray, greys: np.ndarray, wanted: np.ndarray, network: Network) -> np.ndarray:
-    jumps, (ends, fading) = find_jumps(_sampled(frames), greys), find_fades(greys)
+    jumps, (ends, fading) = find_jumps(_sampled(frames), greys), find_fades(frames, greys)
     is_open = ~(jumps.plain | ends | fading | np.append(fading[1:], True))
     probabilities = (jumps.plain | ends).astype(np.float32)
     for start, end in runs(is_open):
@@ -85,10 +85,11 @@ def _in_stretch(
 
 def _confirm(frames: np.ndarray, blend: Blend, network: Network) -> float:
     """The probability of a blend, given also the network's for a time-lapse in which it takes four frames."""
-    if blend.odds > _SURE_ODDS:
-        return 1
+    odds = blend.odds - max(1, _CAUTION / blend.step)
+    if not _IN_DOUBT[0] < odds < _IN_DOUBT[1]:
+        return float(odds > 0)
     seen = network(frames.take(blend.middle + blend.step * np.arange(-6, 7), axis=0, mode="clip"))[3:-3].max()
-    return float(special.expit(blend.odds + _TRUST * special.logit(seen) - _CAUTION))
+    return float(special.expit(odds + _TRUST * special.logit(seen)))
 
 
 def _hints(frames: np.ndarray, wanted: np.ndarray, network: Network) -> np.ndarray:

@@ -33,7 +33,10 @@ def shot(seed, frames, speed=0.05):
         ndimage.gaussian_filter(random.normal(0, 60 * scale, (27, 400, 3)), (scale, scale, 1)) for scale in (1, 2, 4)
     )
     return np.stack(
-        [ndimage.shift(picture[:, int(at) :][:, :49], (0, -(at % 1), 0), order=1)[:, :48] for at in np.arange(frames) * speed]
+        [
+            ndimage.shift(picture[:, int(at) :][:, :49], (0, -(at % 1), 0), order=1)[:, :48]
+            for at in np.arange(frames) * speed
+        ]
     )
 
 
