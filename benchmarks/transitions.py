@@ -52,7 +52,7 @@ def edits(part: str, seed: int, cache: Path) -> Iterator[tuple[str, Edit]]:
 
 
 def ours(edit: Edit, network: Network, compute: Compute) -> np.ndarray:
-    """The times at which shots begin. Fast video is thinned by the decoder's rule: to 32 a second, and sudden changes."""
+    """The times at which shots begin. Fast video is thinned as by the decoder, which keeps sudden changes."""
     change = np.abs(np.diff(edit.frames.astype(np.int16), axis=0, prepend=edit.frames[:1])).mean(axis=(1, 2, 3))
     is_sudden = np.minimum(change, np.abs(np.diff(change, prepend=0))) > 2
     frames: list[Frame] = []
