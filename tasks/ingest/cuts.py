@@ -38,7 +38,7 @@ def find_jumps(pixels: np.ndarray, greys: np.ndarray) -> Jumps:
     stands_out = changes > _STANDS_OUT * np.where(around < _STILL, _greatest_around(changes, 5), around)
     is_jump = changes > 1.5 * ndimage.percentile_filter(changes, 70, 9)
     plain, doubtful, unlike = np.zeros((3, len(greys)), bool)
-    for frame in np.flatnonzero((changes > _JUMP) & (is_jump | (ratio > 1.1) | is_great)):
+    for frame in np.flatnonzero((changes > _JUMP) & (is_jump | (ratio > 1.1) | is_great)).tolist():
         across = alike(frame)
         doubtful[frame] = ratio[frame] > _STANDS_OUT or (is_jump[frame] and across < _ALIKE)
         if across > _UNLIKE:
