@@ -1,30 +1,35 @@
 """Group a film's shots into scenes.
 
-A semi-Markov CRF gives every run of shots a probability of being a scene. Decoding then picks the segmentation
-("tiling") with the highest expected IoU. In the arrays of shape (shots, MAX_SHOTS), entry [i, k] describes
-the run from shot i to shot i + k inclusive. Runs past the film's end are ignored.
+A semi-Markov CRF gives every run of shots a probability of being a scene, with lengths measured on the film's own
+scale. Decoding then picks the tiling with the highest expected IoU. Arrays of runs are laid out as in `tilings`.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
+from numpy.typing import ArrayLike
 
-MAX_SHOTS = 96
-"""The longest scene, and the radius within which shots are compared. The limit keeps time linear in the shots."""
+from movielights.tasks.labelling.affinity import affinities, reach
+from movielights.tasks.labelling.tilings import MAX_SHOTS, best_tiling, expected_overlaps
 
-# `benchmarks/scenes.py` fits these two settings, on VGG19 features of 14 OVSD and BBC films.
-WEIGHTS = (-1.92, -1.55, 2.13, -0.27, 0.32, -0.76)
-"""The CRF's weights, one per term of `scene_terms`."""
-SCENE_COST = 0.2
-"""A penalty per scene, subtracted from its expected squared IoU. Higher gives fewer scenes."""
+WEIGHTS = (-1.7, -1.5, 1.85, 0.3, -0.3, -0.6)
+"""The CRF's weights, one per term of `Runs`. `benchmarks/scenes.py` fits them to 14 OVSD and BBC films."""
 
-_NEGLIGIBLE_PROBABILITY = 0.002  # less probable runs are pruned, since decoding compares runs in pairs
+_SCENE_COST = 0.2  # subtracted from each scene's expected squared IoU. It makes the count right for the median film.
+_USUAL_REACH = 4.2  # shots: the geometric mean over those films
+_STRETCH = 1.3  # scenes differ in length by this power of their films' reach
+_RARITY = 0.75  # the odds of a scene fall by this power of the scale. More would follow the scale's noise.
+_AMPLE_AFFINITY = 2.5  # standard deviations. More likeness than that says no more about a scene's extent.
+_RARE_LENGTH = 20  # times the median shot. Such a shot is credits, a still or a scene in one take.
 _SHORTEST_SHOT_S = 0.001  # keeps the log of a duration finite
 
 
-def find_scenes(features: np.ndarray, durations_s: np.ndarray) -> np.ndarray:
+def find_scenes(features: np.ndarray, durations_s: np.ndarray, weights: ArrayLike = WEIGHTS) -> np.ndarray:
     """Return the index of each scene's first shot: (scenes,), increasing, starting with 0.
 
     `features` is (shots, D), from any encoder suited to cosine similarity; `durations_s` is (shots,).
     The scale of neither matters. Time and memory are linear in the number of shots.
+    The others are grouped as if a shot of a rare length were not there. Between two scenes, it is one of its own.
     """
     if features.ndim != 2 or durations_s.shape != features.shape[:1] or features.size == 0:
         raise ValueError(
@@ -33,113 +38,72 @@ def find_scenes(features: np.ndarray, durations_s: np.ndarray) -> np.ndarray:
         )
     if not (np.isfinite(features).all() and np.isfinite(durations_s).all() and (durations_s >= 0).all()):
         raise ValueError("expected finite features and finite durations of at least 0")
-    edges_s = np.append(0.0, np.maximum(durations_s.astype(np.float64), _SHORTEST_SHOT_S).cumsum())
-    scores = scene_terms(features, edges_s) @ np.array(WEIGHTS)
-    return best_tiling(expected_overlaps(scores, edges_s) - SCENE_COST)
+    runs = Runs.of(features, durations_s)
+    firsts = best_tiling(expected_overlaps(runs.scores(weights), runs.edges_s) - _SCENE_COST)
+    lasts = np.append(firsts[1:], len(runs.shots)) - 1
+    inside = np.zeros(len(features), bool)
+    for first, last in zip(runs.shots[firsts], runs.shots[lasts], strict=True):
+        inside[first + 1 : last + 1] = True
+    return np.flatnonzero(~inside)
 
 
-def scene_terms(features: np.ndarray, edges_s: np.ndarray) -> np.ndarray:
-    """The CRF's terms for each run: (shots, MAX_SHOTS, 6), from features (shots, D) and edges (shots + 1,).
+@dataclass(frozen=True)
+class Runs:
+    """The runs of those `shots` that have an ordinary length. `edges_s` puts these shots end to end.
 
-    The terms are a constant, the log of the run's shot count, the log of its duration relative to the mean shot,
-    the square of that, its cohesion, and the highest affinity across its opening cut.
+    The `terms`, (shots, MAX_SHOTS, 6), are a constant, the logs of a run's shot count and duration, its cohesion,
+    and two links across its opening cut. `scale` is about 1 for a film with nine shots to a scene.
     """
-    shots = len(features)
-    sizes = np.arange(1, MAX_SHOTS + 1)
-    ends = np.minimum(np.arange(shots)[:, None] + sizes, shots)
-    log_duration = np.log((edges_s[ends] - edges_s[:-1, None]) / np.diff(edges_s).mean())
 
-    affinity = _affinities(features)
-    pair_sums = affinity.cumsum(axis=1)
+    shots: np.ndarray
+    edges_s: np.ndarray
+    terms: np.ndarray
+    scale: float
+
+    @classmethod
+    def of(cls, features: np.ndarray, durations_s: np.ndarray) -> Runs:
+        durations_s = np.maximum(durations_s.astype(np.float64), _SHORTEST_SHOT_S)
+        shots = np.flatnonzero(durations_s <= _RARE_LENGTH * np.quantile(durations_s, 0.5, method="lower"))
+        durations_s, (affinity, distinct) = durations_s[shots], affinities(features[shots])
+        capped, lengths = np.minimum(affinity, _AMPLE_AFFINITY), durations_s / durations_s.mean()
+        capped[:, 1] *= distinct[:, 1]  # two halves of one take are no evidence of a scene
+        scale = (reach(capped, distinct) / _USUAL_REACH) ** _STRETCH
+        terms = (
+            np.ones(1),
+            np.log(np.arange(1, MAX_SHOTS + 1) / scale),
+            np.log(_run_sums(lengths) / scale),
+            _cohesion(capped, np.sqrt(lengths)) / scale,
+            _link(affinity, 1)[:, None],
+            _link(affinity, 2)[:, None],  # keeps shot and reverse shot (A B A B) together
+        )
+        return cls(shots, np.append(0, durations_s.cumsum()), np.stack(np.broadcast_arrays(*terms), axis=-1), scale)
+
+    def scores(self, weights: ArrayLike) -> np.ndarray:
+        """Each run's log odds of being a scene: (shots, MAX_SHOTS)."""
+        return self.terms @ np.asarray(weights) - _RARITY * np.log(self.scale)
+
+
+def _ahead(values: np.ndarray) -> np.ndarray:
+    """Entry [i, k] is `values[i + k]`, or 0 past the film's end."""
+    return np.lib.stride_tricks.sliding_window_view(np.pad(values, (0, MAX_SHOTS - 1)), MAX_SHOTS)
+
+
+def _run_sums(values: np.ndarray) -> np.ndarray:
+    return _ahead(values).cumsum(axis=1)
+
+
+def _cohesion(affinity: np.ndarray, importance: np.ndarray) -> np.ndarray:
+    """The sum of the affinities within each run, divided by its size, where each shot counts by its `importance`."""
+    importance = importance / importance.mean()
+    sums = (affinity * importance[:, None] * _ahead(importance)).cumsum(axis=1)
     for k in range(1, MAX_SHOTS):
-        pair_sums[:-1, k] += pair_sums[1:, k - 1]
-    cohesion = 2 * pair_sums / sizes
-
-    # Compare two shots on each side of the cut, so that shot/reverse-shot editing (A B A B) stays linked.
-    link = np.zeros(shots)
-    for cut in range(1, shots):
-        before = range(max(0, cut - 2), cut)
-        link[cut] = max(affinity[a, b - a] for a in before for b in range(cut, min(cut + 2, shots)))
-
-    terms = (np.ones(1), np.log(sizes), log_duration, log_duration**2, cohesion, link[:, None])
-    return np.stack(np.broadcast_arrays(*terms), axis=-1)
+        sums[:-1, k] += sums[1:, k - 1]
+    return 2 * sums / _run_sums(importance)
 
 
-def _affinities(features: np.ndarray) -> np.ndarray:
-    """Return the similarity of shots i and i + k: (shots, MAX_SHOTS), 0 for k = 0 and past the film's end.
-
-    Each shot's cosines with its neighbours are z-scored, and a pair's two z-scores are averaged. That removes
-    the encoder's offset and scale, and down-weights shots that are similar to everything.
-    """
-    shots = len(features)
-    unit = features.astype(np.float64)
-    unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), np.finfo(np.float64).tiny)
-    affinity = np.zeros((shots, MAX_SHOTS))
-    for shot in range(shots if shots > 1 else 0):
-        near = slice(max(0, shot - MAX_SHOTS + 1), min(shots, shot + MAX_SHOTS))
-        others = np.arange(near.start, near.stop)
-        cosines = (unit[near] @ unit[shot])[others != shot]
-        others = others[others != shot]
-        standard = (cosines - cosines.mean()) / max(cosines.std(), 1e-9)
-        affinity[np.minimum(others, shot), np.abs(others - shot)] += standard / 2
-    return affinity
-
-
-def scene_probabilities(scores: np.ndarray) -> tuple[np.ndarray, float]:
-    """Return each run's probability of being a scene, (shots, MAX_SHOTS), and the log partition function.
-
-    This is the forward-backward algorithm. A tiling's probability is proportional to exp(sum of its `scores`).
-    """
-    shots = len(scores)
-    before = np.full(shots + MAX_SHOTS, -np.inf)
-    after = before.copy()
-    before[0] = after[shots] = 0.0
-    for first in range(shots):
-        ends = slice(first + 1, first + 1 + MAX_SHOTS)
-        before[ends] = np.logaddexp(before[ends], before[first] + scores[first])
-    log_joint = np.empty_like(scores)
-    for first in reversed(range(shots)):
-        onward = scores[first] + after[first + 1 : first + 1 + MAX_SHOTS]
-        after[first] = np.logaddexp.reduce(onward)
-        log_joint[first] = before[first] + onward
-    return np.exp(log_joint - after[0]), float(after[0])
-
-
-def expected_overlaps(scores: np.ndarray, edges_s: np.ndarray) -> np.ndarray:
-    """Return the expected sum of each run's squared IoUs with the true scenes: (shots, MAX_SHOTS).
-
-    Squaring lets the best-matching scene dominate the sum. Improbable runs get -inf, except those of the
-    most probable tiling, so that a tiling always remains.
-    """
-    probabilities, _ = scene_probabilities(scores)
-    kept = probabilities > _NEGLIGIBLE_PROBABILITY
-    likeliest = best_tiling(scores)
-    kept[likeliest, np.diff(likeliest, append=len(scores)) - 1] = True
-    firsts, extents = np.nonzero(kept)
-    starts_s, ends_s = edges_s[firsts], edges_s[firsts + extents + 1]
-    chances = probabilities[kept]
-
-    overlaps = np.full_like(scores, -np.inf)
-    for first in np.unique(firsts):
-        low, begin, end, high = np.searchsorted(firsts, first + np.array([-MAX_SHOTS, 0, 1, MAX_SHOTS]))
-        start_s, end_s = edges_s[first], ends_s[begin:end, None]
-        near = low + np.flatnonzero((ends_s[low:high] > start_s) & (starts_s[low:high] < end_s[-1]))
-        shared_s = np.maximum(np.minimum(end_s, ends_s[near]) - np.maximum(start_s, starts_s[near]), 0)
-        spanned_s = np.maximum(end_s, ends_s[near]) - np.minimum(start_s, starts_s[near])
-        overlaps[first, extents[begin:end]] = (shared_s / spanned_s) ** 2 @ chances[near]
-    return overlaps
-
-
-def best_tiling(gains: np.ndarray) -> np.ndarray:
-    """Return the first shots, (scenes,), of the tiling with the largest sum of `gains` (shots, longest)."""
-    shots, longest = gains.shape
-    best = np.full(shots + longest, -np.inf)
-    best[shots] = 0.0
-    following = np.zeros(shots, dtype=np.int64)
-    for first in reversed(range(shots)):
-        totals = gains[first] + best[first + 1 : first + 1 + longest]
-        best[first], following[first] = totals.max(), first + 1 + totals.argmax()
-    firsts = [0]
-    while following[firsts[-1]] < shots:
-        firsts.append(following[firsts[-1]])
-    return np.array(firsts, dtype=np.int64)
+def _link(affinity: np.ndarray, width: int) -> np.ndarray:
+    """For the cut before each shot, the highest affinity between the `width` shots on one side and on the other."""
+    cuts = np.arange(len(affinity))
+    befores = [np.maximum(cuts - back, 0) for back in range(1, width + 1)]
+    afters = [np.minimum(cuts + on, cuts[-1]) for on in range(width)]
+    return np.max([affinity[before, after - before] for before in befores for after in afters], axis=0) * (cuts > 0)

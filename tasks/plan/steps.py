@@ -81,6 +81,7 @@ STEPS = [
     ),
     Step(
         name="scenes",
+        version=2,
         kinds=("movie",),
         reads=("visual_features",),
         writes=("scenes",),
