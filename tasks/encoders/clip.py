@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 from movielights.storage.errors import MovieLightsError
 from movielights.tasks.encoders.compute import Compute, in_fitting_batches
 from movielights.tasks.encoders.protocol import Encoder
+from movielights.tasks.encoders.title_prompts import TITLE_BIAS, TITLE_WEIGHTS
 from movielights.tasks.encoders.weights import CLIP_MODEL
 
 _CARD_PROMPTS = [
@@ -45,8 +46,10 @@ class Clip(Encoder):
             raise MovieLightsError(f"{weights} is not an open_clip checkpoint of ViT-B/32.") from error
         model.float().attn_mask = torch.nn.Transformer.generate_square_subsequent_mask(model.context_length)
         with torch.inference_mode():
-            prompts = open_clip.tokenize(_CARD_PROMPTS + _FOOTAGE_PROMPTS)
-            self._prompts = model.encode_text(prompts, normalize=True).numpy()
+            texts = list(dict.fromkeys([*_CARD_PROMPTS, *_FOOTAGE_PROMPTS, *TITLE_WEIGHTS]))
+            prompts = model.encode_text(open_clip.tokenize(texts), normalize=True).numpy()
+        self._prompts = prompts[: len(_CARD_PROMPTS + _FOOTAGE_PROMPTS)]
+        self._title_prompts = prompts[list(map(texts.index, TITLE_WEIGHTS))]
         self._visual = copy.deepcopy(model.visual).to(compute.device, compute.dtype)
         self._prepare = open_clip.image_transform(224, is_train=False)
         self._compute = compute
@@ -59,6 +62,13 @@ class Clip(Encoder):
         """Zero-shot, for each embedding: that it is of a title card, a logo or credits, and not of footage."""
         odds = np.exp(100 * embeddings @ self._prompts.T, dtype=np.float64)  # 100 is CLIP's learned logit scale
         return odds[:, : len(_CARD_PROMPTS)].sum(axis=1) / odds.sum(axis=1)
+
+    def title_logits(self, embeddings: np.ndarray) -> np.ndarray:
+        return 100 * embeddings @ self._title_prompts.T
+
+    def title_log_odds(self, embeddings: np.ndarray) -> np.ndarray:
+        """For each embedding: that a title or credits lie over the picture."""
+        return self.title_logits(embeddings) @ list(TITLE_WEIGHTS.values()) + TITLE_BIAS
 
     @torch.inference_mode()
     def _embed(self, pictures: Sequence[torch.Tensor]) -> torch.Tensor:

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import cast
 
@@ -18,6 +19,7 @@ from movielights.tasks.encoders import registry
 from movielights.tasks.encoders.clip import Clip
 from movielights.tasks.encoders.compute import Compute, choose_devices
 from movielights.tasks.encoders.transnet import TransNet
+from movielights.tasks.ingest.content import OpeningTitles, settled
 from movielights.tasks.ingest.pictures import Pictures, describe_shots, find_shots
 from movielights.tasks.ingest.shots import ShotCutter
 from movielights.tasks.ingest.sound import ShotSounds, embed_sound
@@ -66,12 +68,15 @@ class Ingester:
         with self._device() as compute, closing(decode_picture(video, compute.device.index, lost_s.append)) as decoded:
             transnet, encoder, clip = self._visual[compute]
             frames = self._timed(decoded, lambda done_s: on_progress(done_s / (video.stated_duration_s or np.inf)))
+            frames = (opening := OpeningTitles(video.stated_duration_s, cast(Clip, clip), compute)).watch(frames)
             if edges_s is None:
                 frame_s, threshold = float(1 / video.frame_rate), self._settings.shot_threshold
                 shots = find_shots(frames, transnet, compute, blocks, frame_s=frame_s, threshold=threshold, dense=dense)
             else:
                 shots = ShotCutter().cut_at(edges_s[1:].tolist(), frames)
             described = describe_shots(shots, encoder, cast(Clip, clip), compute)
+            contents = settled([at.content for at in described], [at.start_s for at in described], opening.times_s())
+        described = [replace(shot, content=content) for shot, content in zip(described, contents, strict=True)]
         decoded_s, stated_s = described[-1].end_s - sum(lost_s), video.stated_duration_s or 0
         if decoded_s < _LEAST_SHARE_DECODED * stated_s - _SLACK_S and not accept_short:
             raise BadFileError(

@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import batched
-from typing import Literal
 
 import numpy as np
 from PIL import Image
@@ -14,12 +13,11 @@ from movielights.storage.errors import BadFileError
 from movielights.tasks.encoders.clip import Clip
 from movielights.tasks.encoders.compute import Compute
 from movielights.tasks.encoders.protocol import Encoder
+from movielights.tasks.ingest.content import Content, middle_contents
 from movielights.tasks.ingest.shots import Chunk, Shot, ShotCutter, chunks
 from movielights.tasks.ingest.transitions import Network, transition_probabilities
 from movielights.tasks.media.borders import WHOLE_FRAME, Box, crop, picture_box, without_borders
 from movielights.tasks.media.decode import Frame
-
-Content = Literal["footage", "blank", "card"]
 
 _BATCH, _GPU_BATCH = 8, 128  # enough pictures to fill a core's or a GPU's matrix products
 _THUMBNAIL_PIXELS = 240  # as the report shows them
@@ -84,20 +82,21 @@ def describe_shots(shots: Iterable[Shot], encoder: Encoder, clip: Clip, compute:
     """Embed each shot's middle frame, less its borders. Whatever the `encoder`, it is CLIP that tells cards."""
 
     def describe(batch: tuple[tuple[Shot, Box], ...]) -> list[ShotPicture]:
-        middles = [Image.fromarray(crop(shot.previews[0].pixels, box)) for shot, box in batch]
+        previews = [[crop(each.pixels, box) for each in shot.previews] for shot, box in batch]
+        middles = [Image.fromarray(each[0]) for each in previews]
         embeddings = encoder.embed(middles)
-        cards = clip.card_probability(embeddings if encoder is clip else clip.embed(middles))
+        contents = middle_contents(previews, embeddings if encoder is clip else clip.embed(middles), clip)
         return [
             ShotPicture(
                 start_s=shot.start_s,
                 end_s=shot.end_s,
                 frame_s=shot.previews[0].time_s,
                 picture_box=box,
-                content=_content([crop(each.pixels, box) for each in shot.previews], card),
+                content=content,
                 embedding=embedding,
                 jpeg=_thumbnail(middle),
             )
-            for (shot, box), middle, embedding, card in zip(batch, middles, embeddings, cards, strict=True)
+            for (shot, box), middle, embedding, content in zip(batch, middles, embeddings, contents, strict=True)
         ]
 
     batches = batched(_with_boxes(shots), _GPU_BATCH if compute.on_gpu else _BATCH, strict=False)
@@ -111,15 +110,6 @@ def _with_boxes(shots: Iterable[Shot]) -> Iterator[tuple[Shot, Box]]:
         sample = shot.previews[:: 1 + len(shot.previews) // 4]
         box = picture_box([each.pixels for each in sample], box)
         yield Shot(shot.start_s, shot.end_s, sample), box
-
-
-def _content(pictures: list[np.ndarray], card_probability: float) -> Content:
-    """A shot is blank if its grey varies no more than noise. The plainer a card is, the less sure CLIP need be."""
-    greys = [each[::3, ::3].mean(axis=2) for each in pictures]
-    if max(grey.std() for grey in greys) < 1.5:
-        return "blank"
-    plain = np.mean(np.abs(greys[0] - np.median(greys[0])) < 4)
-    return "card" if card_probability > np.interp(plain, [0.2, 0.6], [0.97, 0.5]) else "footage"
 
 
 def _thumbnail(picture: Image.Image) -> bytes:

@@ -7,6 +7,7 @@ import shutil
 import pytest
 from helpers import Site
 
+import movielights
 from benchmarks.harness import ffmpeg
 from benchmarks.scenes import score_store
 from movielights.tasks.media.probe import probe
@@ -68,3 +69,15 @@ def test_in_the_inbox_each_finds_its_film_and_a_stranger_none(real, test_data, t
     assert site.positives() == real.positives()
     found = site.sql(f"select distinct parse_filename(path), title {MATCHES} order by 1")
     assert found == [("official.webm", BUNNY), ("teaser.mp4", "Tears of Steel (2012)")]
+
+
+def test_big_buck_bunnys_opening_titles_are_marked_and_reach_no_moment(real):
+    titled = real.sql(
+        "select start_s, end_s from shots join videos using (video_id) "
+        f"where title = '{BUNNY}' and kind = 'movie' and content = 'titled'"
+    )
+    moments = movielights.predict(real.library / BUNNY / f"{BUNNY}.mp4", real.store.path, count=200, skip_ending=0).moments
+    for title_s in (22, 27):  # "presents", and the main title
+        assert any(start_s <= title_s < end_s for start_s, end_s in titled)
+        assert not any(moment.start_s <= title_s < moment.end_s for moment in moments)
+    assert len(titled) <= 4

@@ -60,7 +60,7 @@ function startTimeline() {
 
   function point(event) {
     const shot = shotAt(timeAt(event));
-    const content = { blank: "blank", card: "title card or credits" }[film.content[shot]];
+    const content = { blank: "blank", card: "title card or credits", titled: "text over footage" }[film.content[shot]];
     if (tip.dataset.shot !== String(shot)) {
       tip.dataset.shot = shot;
       const rows = facts([

@@ -1,23 +1,14 @@
 import itertools
-from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from benchmarks.scenes import CHANGE_POINT_PENALTIES as PENALTIES
-from benchmarks.scenes import TEST_FILM, MarkedFilm, change_points, fit, mean_iou, score_store
-from movielights.tasks.labelling.scenes import (
-    MAX_SHOTS,
-    best_tiling,
-    expected_overlaps,
-    find_scenes,
-    scene_probabilities,
-)
+from benchmarks.scenes import EDITS, MarkedFilm, held_out, mean_iou
+from movielights.tasks.labelling.scenes import find_scenes
+from movielights.tasks.labelling.tilings import MAX_SHOTS, best_tiling, expected_overlaps, scene_probabilities
 
 seeded = settings(derandomize=True, deadline=None, max_examples=30, database=None)
 seeds = st.integers(0, 2**32 - 1)
@@ -73,11 +64,22 @@ def test_scale_and_rotation_change_nothing(seed: int, gain: float, tempo: float)
     )
 
 
-@pytest.mark.parametrize(("scenes", "fewest", "most"), [(9, 4, 7), (30, 5, 13)])
+@pytest.mark.parametrize(("scenes", "fewest", "most"), [(4, 4, 6), (9, 4, 7), (30, 5, 13), (8, 25, 50)])
 @pytest.mark.parametrize("seed", range(5))
 def test_distinct_scenes_are_found_exactly(seed: int, scenes: int, fewest: int, most: int) -> None:
     film = make_film(seed, scenes=scenes, fewest=fewest, most=most)
     np.testing.assert_array_equal(find_scenes(film.features, np.diff(film.edges_s)), film.true_firsts())
+
+
+@pytest.mark.parametrize("at", range(0, 31, 3))
+def test_a_long_still_changes_no_other_scene(at: int) -> None:
+    film = make_film(0, scenes=6, fewest=5, most=5, noise=2)
+    durations_s = np.diff(film.edges_s)
+    before = find_scenes(film.features, durations_s)
+    after = find_scenes(np.insert(film.features, at, 1, axis=0), np.insert(durations_s, at, 300))
+    its_own = [at, at + 1] if at in before else [at] if at == len(durations_s) else []
+    assert len(before) > 3
+    assert after.tolist() == sorted({*(before + (before >= at)), *its_own})
 
 
 def test_shot_and_reverse_shot_stay_in_one_scene() -> None:
@@ -130,25 +132,18 @@ def test_mean_iou_averages_both_directions() -> None:
     assert mean_iou(true, predicted) == pytest.approx((0.75 + (0.25 + 0.75) / 2) / 2)
 
 
-def test_a_store_is_scored_on_the_film_and_not_its_trailer(tmp_path: Path) -> None:
-    frames = np.array([[0, 47], [48, 119]])
-    np.savez(tmp_path / f"{TEST_FILM}.npz", features=np.eye(2), shots=frames, scenes=frames)
-    for table in ("videos", "scenes"):
-        (tmp_path / table).mkdir()
-    for kind in ("movie", "trailer"):
-        video = pa.table({"video_id": [kind], "kind": [kind], "title": ["Big Buck Bunny (2008)"]})
-        pq.write_table(video, tmp_path / "videos" / f"{kind}.parquet")
-    scenes = pa.table({"start_s": [0.0, 2.0], "end_s": [2.0, 5.0]})
-    pq.write_table(scenes, tmp_path / "scenes" / "movie.parquet")
-    assert score_store(tmp_path, tmp_path) == pytest.approx(1)
+@pytest.fixture(scope="module")
+def real_films(test_data) -> list[MarkedFilm]:
+    return [MarkedFilm.read(path) for path in sorted((test_data / "data/scenes").glob("*.npz"))]
 
 
-def test_settings_fitted_on_some_real_films_beat_change_points_on_others(test_data, monkeypatch) -> None:
-    films = [MarkedFilm.read(path) for path in sorted((test_data / "data/scenes").glob("*.npz"))]
-    fitted_on, others = films[::2], films[1::2]
-    weights, cost = fit(fitted_on)
-    monkeypatch.setattr("movielights.tasks.labelling.scenes.WEIGHTS", weights)
-    monkeypatch.setattr("movielights.tasks.labelling.scenes.SCENE_COST", cost)
-    ours = np.mean([film.score(find_scenes(film.features, np.diff(film.edges_s))) for film in others])
-    baselines = [np.mean([film.score(change_points(film.features, p)) for film in others]) for p in PENALTIES]
-    assert ours > max(baselines) + 0.05
+def test_weights_fitted_on_some_real_films_beat_change_points_on_others(real_films) -> None:
+    baseline, _, ours, _ = held_out(real_films[::2], real_films[1::2]).mean(axis=0)
+    assert ours > baseline + 0.05
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_the_count_of_real_scenes_holds_when_they_are_halved_or_doubled(real_films, edit: str) -> None:
+    films = [film.edited(EDITS[edit]) for film in real_films]
+    ratios = [len(find_scenes(film.features, np.diff(film.edges_s))) / len(film.scenes_s) for film in films]
+    assert np.median(ratios) == pytest.approx(1, abs=0.25)
