@@ -1,5 +1,7 @@
 """Draws synthetic titles, credits, subtitles and signs over real frames."""
 
+# ruff: noqa: SIM905
+
 import io
 from collections.abc import Sequence
 from pathlib import Path

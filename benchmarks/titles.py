@@ -40,7 +40,7 @@ class Material:
         random = np.random.default_rng(0)
         for name, start_s, end_s, count in self.stretches:
             for time_s in np.linspace(start_s, end_s, count, endpoint=False):
-                options = "-frames:v 1 -vf scale=640:-2 -pix_fmt rgb24 -f rawvideo -".split()
+                options = ["-frames:v", 1, "-vf", "scale=640:-2", "-pix_fmt", "rgb24", "-f", "rawvideo", "-"]
                 pixels = np.frombuffer(ffmpeg("-ss", time_s, "-i", footage()[name], *options), np.uint8)
                 frame = Image.fromarray(crop(pixels := pixels.reshape(-1, 640, 3), picture_box([pixels])))
                 yield [np.asarray(lettered(frame, kind, self.faces, random)) for kind in KINDS]
@@ -54,7 +54,15 @@ CHOOSING = Material(
         ("sintel trailer", 12, 27, 28),
         ("sintel trailer", 30, 39, 14),
     ],
-    fonts("DejaVuSans", "DejaVuSans-Bold", "DejaVuSerif-Bold", "DejaVuSansMono-Bold", "STIXGeneralItalic", "cmb10", "cmss10"),
+    fonts(
+        "DejaVuSans",
+        "DejaVuSans-Bold",
+        "DejaVuSerif-Bold",
+        "DejaVuSansMono-Bold",
+        "STIXGeneralItalic",
+        "cmb10",
+        "cmss10",
+    ),
 )
 SCORING = Material(
     [("bunny", 262, 486, 24), ("steel", 37, 69, 18), ("steel trailer", 1.5, 25, 8)],

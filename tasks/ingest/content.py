@@ -15,7 +15,9 @@ from movielights.tasks.media.decode import Frame
 Content = Literal["footage", "titled", "blank", "card"]
 
 _TITLE_AREA = (0.1, 0.0, 0.9, 0.75)  # titles keep clear of the sides, and two lines of subtitles fit below
-_TITLED = 1.0  # log odds. One in a hundred frames without a title scored more, of those that the prompts were chosen on.
+_TITLED = (
+    1.0  # log odds. One in a hundred frames without a title scored more, of those that the prompts were chosen on.
+)
 _WORTH_A_LOOK = -1.5  # log odds of the shot's own embedding. Nearly all titles score more, and a tenth of footage.
 _OPENING_SHARE, _LONGEST_OPENING_S = 0.1, 600.0  # opening credits seldom run longer
 _LOOK_GAP_S = 1.2  # a title stays for about two seconds at least
@@ -25,7 +27,7 @@ _FEWEST_WATERMARKED = 10  # shots. Fewer may be a clip of a title sequence.
 
 def middle_contents(previews: Sequence[list[np.ndarray]], embeddings: np.ndarray, clip: Clip) -> list[Content]:
     """For each shot, from its previews without borders, the middle one first, and CLIP's embedding of that one."""
-    contents = list(map(_plain_content, previews, clip.card_probability(embeddings)))
+    contents = list(map(_plain_content, previews, clip.card_probability(embeddings), strict=True))
     likely = clip.title_log_odds(embeddings) > _WORTH_A_LOOK
     if shots := [shot for shot, content in enumerate(contents) if content == "footage" and likely[shot]]:
         for shot in np.compress(have_titles([previews[shot][0] for shot in shots], clip), shots):

@@ -76,7 +76,9 @@ def test_big_buck_bunnys_opening_titles_are_marked_and_reach_no_moment(real):
         "select start_s, end_s from shots join videos using (video_id) "
         f"where title = '{BUNNY}' and kind = 'movie' and content = 'titled'"
     )
-    moments = movielights.predict(real.library / BUNNY / f"{BUNNY}.mp4", real.store.path, count=200, skip_ending=0).moments
+    moments = movielights.predict(
+        real.library / BUNNY / f"{BUNNY}.mp4", real.store.path, count=200, skip_ending=0
+    ).moments
     for title_s in (22, 27):  # "presents", and the main title
         assert any(start_s <= title_s < end_s for start_s, end_s in titled)
         assert not any(moment.start_s <= title_s < moment.end_s for moment in moments)

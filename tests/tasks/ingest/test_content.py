@@ -28,7 +28,10 @@ def with_text(frames, kind, until=None):
 
 def test_titles_are_marked_and_subtitles_and_signs_are_not(live_action, ingester, tmp_path):
     first, *others = live_action
-    shots = [with_text(first, "title", until=RATE // 3), *map(with_text, others, ["subtitle", "credit", "sign"])]
+    shots = [
+        with_text(first, "title", until=RATE // 3),
+        *map(with_text, others, ["subtitle", "credit", "sign"], strict=True),
+    ]
     write_video(tmp_path / "film.mp4", [Take(frames, np.zeros(2_000, np.float32)) for frames in shots])
     found = ingester.pictures(probe(tmp_path / "film.mp4")).shots
     assert [shot.content for shot in found] == ["titled", "footage", "titled", "footage"]
