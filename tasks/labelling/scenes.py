@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from movielights.tasks.labelling.affinity import affinities, reach
 from movielights.tasks.labelling.tilings import MAX_SHOTS, best_tiling, expected_overlaps
 
-WEIGHTS = (-1.7, -1.5, 1.85, 0.3, -0.3, -0.6)
+WEIGHTS = (-1.76, -1.47, 1.81, 0.31, -0.29, -0.53)
 """The CRF's weights, one per term of `Runs`. `benchmarks/scenes.py` fits them to 14 OVSD and BBC films."""
 
 _SCENE_COST = 0.2  # subtracted from each scene's expected squared IoU. It makes the count right for the median film.
 _USUAL_REACH = 4.2  # shots: the geometric mean over those films
 _STRETCH = 1.3  # scenes differ in length by this power of their films' reach
-_RARITY = 0.75  # the odds of a scene fall by this power of the scale. More would follow the scale's noise.
+_RARITY = 0.5  # the odds of a scene fall by this power of the scale. More would follow the scale's noise.
 _AMPLE_AFFINITY = 2.5  # standard deviations. More likeness than that says no more about a scene's extent.
 _RARE_LENGTH = 20  # times the median shot. Such a shot is credits, a still or a scene in one take.
 _SHORTEST_SHOT_S = 0.001  # keeps the log of a duration finite
