@@ -7,7 +7,9 @@ import numpy as np
 
 from movielights.tasks.labelling.tilings import MAX_SHOTS
 
-_SAME_PICTURE = 0.2  # of the film's median cosine distance: one take that was cut in two, or a camera that stayed put
+# A pair is one picture, such as a take that was cut in two, if its cosine distance is under this share of what is
+# usual within a scene. That is taken as the lower quartile of the distances between shots two or three apart.
+_SAME_PICTURE = 0.3
 _HIGHEST = 5.0  # standard deviations. It bounds the affinities of a shot whose neighbours are all equally unlike it.
 _FURTHEST_REACH = 48  # shots. Beyond that, likeness is mostly between scenes in one place.
 _REACH_POWER, _REACH_SHARPNESS = 0.65, 4  # these best followed the mean scene in films that were halved and doubled
@@ -27,9 +29,8 @@ def affinities(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         cosines[shot, : shots - shot] = unit[shot : shot + MAX_SHOTS] @ unit[shot]
     first, lag = np.indices(cosines.shape)
     exists, second = (lag > 0) & (first + lag < shots), np.minimum(first + lag, shots - 1)
-    if not exists.any():
-        return np.zeros_like(cosines), exists
-    distinct = exists & (1 - cosines > _SAME_PICTURE * np.median(1 - cosines[exists]) + 1e-9)
+    within_scene = np.quantile(1 - cosines[:, 2:4][exists[:, 2:4]], 0.25) if shots > 2 else 0
+    distinct = exists & (1 - cosines > _SAME_PICTURE * within_scene + 1e-9)
 
     owners, values = np.append(first[distinct], second[distinct]), np.tile(cosines[distinct], 2)
     counts = np.maximum(np.bincount(owners, minlength=shots), 1)

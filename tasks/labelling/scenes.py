@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 from movielights.tasks.labelling.affinity import affinities, reach
 from movielights.tasks.labelling.tilings import MAX_SHOTS, best_tiling, expected_overlaps
 
-WEIGHTS = (-1.76, -1.47, 1.81, 0.31, -0.29, -0.53)
+WEIGHTS = (-1.77, -1.48, 1.82, 0.32, -0.29, -0.53)
 """The CRF's weights, one per term of `Runs`. `benchmarks/scenes.py` fits them to 14 OVSD and BBC films."""
 
 _SCENE_COST = 0.2  # subtracted from each scene's expected squared IoU. It makes the count right for the median film.
 _USUAL_REACH = 4.2  # shots: the geometric mean over those films
 _STRETCH = 1.3  # scenes differ in length by this power of their films' reach
+_FEW_SHOTS = 6  # a film of this many shots gives little evidence, so only half of its scale is believed
 _RARITY = 0.5  # the odds of a scene fall by this power of the scale. More would follow the scale's noise.
 _AMPLE_AFFINITY = 2.5  # standard deviations. More likeness than that says no more about a scene's extent.
 _RARE_LENGTH = 20  # times the median shot. Such a shot is credits, a still or a scene in one take.
@@ -67,7 +68,7 @@ class Runs:
         durations_s, (affinity, distinct) = durations_s[shots], affinities(features[shots])
         capped, lengths = np.minimum(affinity, _AMPLE_AFFINITY), durations_s / durations_s.mean()
         capped[:, 1] *= distinct[:, 1]  # two halves of one take are no evidence of a scene
-        scale = (reach(capped, distinct) / _USUAL_REACH) ** _STRETCH
+        scale = (reach(capped, distinct) / _USUAL_REACH) ** (_STRETCH * len(shots) / (len(shots) + _FEW_SHOTS))
         terms = (
             np.ones(1),
             np.log(np.arange(1, MAX_SHOTS + 1) / scale),

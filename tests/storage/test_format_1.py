@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from itertools import count
 
 import pyarrow.parquet as pq
@@ -11,6 +12,7 @@ from helpers import Site
 import movielights
 from movielights.storage.location import Location
 from movielights.storage.schemas import SCHEMAS
+from movielights.tasks.plan.steps import STEPS
 
 TABLES = SCHEMAS.keys() - {"sketches"}  # which are new
 
@@ -32,7 +34,7 @@ def no_decoding(monkeypatch):
     monkeypatch.delattr("movielights.tasks.ingest.ingester.Ingester.__init__")
 
 
-def test_it_reads_whole_and_a_build_decodes_and_trains_nothing(test_data, tmp_path, cli):
+def test_it_reads_whole_and_a_build_redoes_scenes_without_decoding(test_data, tmp_path, cli):
     site = unpack(test_data, tmp_path)
     before, store = contents(site), ("--store", site.store.path)
     assert {"predictions", "tags", "splits", "annotations"} <= before.keys()
@@ -43,14 +45,20 @@ def test_it_reads_whole_and_a_build_decodes_and_trains_nothing(test_data, tmp_pa
     assert cli("predict", "--all", "--out", tmp_path / "moments.csv", *store)[0] == 0
 
     report = site.build(train=True, moved=True)
-    assert (report.done, report.training, report.changes) == ({"sketches": 8}, None, {})
+    assert report.done == {"sketches": 8, "scenes": 8, "labels": 8}
     assert "already gave" in cli("tag", "train", *store)[1]
     assert site.store.manifest().format_version == 2
-    assert contents(site) == before
+    after = contents(site)
+    assert {name for name in before if after[name] != before[name]} == {"scenes", "labels", "predictions"}
 
 
 def test_the_first_build_can_be_killed_before_any_of_its_writes(test_data, tmp_path, monkeypatch):
-    """Each build is stopped at its second write, so the builds together are stopped before every one."""
+    """Each build is stopped at its second write, so the builds together are stopped before every one.
+
+    The scenes are kept, so that no row may change.
+    """
+    steps = [replace(step, version=1) if step.name == "scenes" else step for step in STEPS]
+    monkeypatch.setattr("movielights.tasks.plan.update.STEPS", steps)
     site, write = unpack(test_data, tmp_path), Location.write_bytes
     before = contents(site)
     for kills in count():
