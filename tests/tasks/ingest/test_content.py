@@ -6,9 +6,10 @@ from PIL import Image
 
 from benchmarks.harness import ffmpeg, footage
 from benchmarks.lettering import fonts, lettered
-from movielights.demo.footage import RATE, Take, write_video
 from movielights.tasks.ingest.content import settled
 from movielights.tasks.media.probe import probe
+
+RATE = 24
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,8 @@ def test_titles_are_marked_and_subtitles_and_signs_are_not(live_action, ingester
         with_text(first, "title", until=RATE // 3),
         *map(with_text, others, ["subtitle", "credit", "sign"], strict=True),
     ]
-    write_video(tmp_path / "film.mp4", [Take(frames, np.zeros(2_000, np.float32)) for frames in shots])
+    np.concatenate(shots).tofile(raw := tmp_path / "frames")
+    ffmpeg("-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "480x200", "-r", RATE, "-i", raw, tmp_path / "film.mp4")
     found = ingester.pictures(probe(tmp_path / "film.mp4")).shots
     assert [shot.content for shot in found] == ["titled", "footage", "titled", "footage"]
 
