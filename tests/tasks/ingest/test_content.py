@@ -16,7 +16,7 @@ RATE = 24
 def live_action(test_data):
     """Two seconds each of four shots."""
     options = f"-frames:v {2 * RATE} -vf scale=480:200 -pix_fmt rgb24 -f rawvideo -".split()
-    shots = [ffmpeg("-ss", start_s, "-i", footage()["steel"], *options) for start_s in (41.5, 61, 54.3, 38.5)]
+    shots = [ffmpeg("-ss", start_s, "-i", footage()["steel"], *options) for start_s in (41.5, 54.3, 61, 38.5)]
     return [np.frombuffer(each, np.uint8).reshape(-1, 200, 480, 3) for each in shots]
 
 
