@@ -35,7 +35,7 @@ def test_titles_are_marked_and_subtitles_and_signs_are_not(live_action, ingester
     ]
     np.concatenate(shots).tofile(raw := tmp_path / "frames")
     ffmpeg("-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "480x200", "-r", RATE, "-i", raw, tmp_path / "film.mp4")
-    found = ingester.pictures(probe(tmp_path / "film.mp4")).shots
+    found = ingester.pictures(probe(tmp_path / "film.mp4"), np.arange(0.0, 9, 2)).shots
     assert [shot.content for shot in found] == ["titled", "footage", "titled", "footage"]
 
 
