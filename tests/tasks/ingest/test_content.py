@@ -24,19 +24,19 @@ def with_text(frames, kind, until=None):
     def draw(frame):
         return np.asarray(lettered(Image.fromarray(frame), kind, fonts("STIXGeneralBol"), np.random.default_rng(0)))
 
-    return np.stack([*map(draw, frames[:until]), *frames[until or len(frames) :]])
+    lasting = until or len(frames)
+    return np.stack([*[draw(frames[0])] * lasting, *frames[lasting:]])
 
 
 def test_titles_are_marked_and_subtitles_and_signs_are_not(live_action, ingester, tmp_path):
-    first, *others = live_action
-    shots = [
-        with_text(first, "title", until=RATE // 3),
-        *map(with_text, others, ["subtitle", "credit", "sign"], strict=True),
-    ]
+    shots = [with_text(live_action[0], "title", until=RATE // 3)]
+    shots += [with_text(frames, kind) for kind in ("subtitle", "sign", "credit") for frames in live_action]
     np.concatenate(shots).tofile(raw := tmp_path / "frames")
     ffmpeg("-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "480x200", "-r", RATE, "-i", raw, tmp_path / "film.mp4")
-    found = ingester.pictures(probe(tmp_path / "film.mp4"), np.arange(0.0, 9, 2)).shots
-    assert [shot.content for shot in found] == ["titled", "footage", "titled", "footage"]
+    found = ingester.pictures(probe(tmp_path / "film.mp4"), 2.0 * np.arange(len(shots) + 1)).shots
+    contents = [shot.content for shot in found]
+    assert contents[:9] == ["titled", *["footage"] * 8]
+    assert {"titled"} <= set(contents[9:]) <= {"titled", "card"}  # over a plain picture, credits make a card
 
 
 def test_a_title_marks_the_footage_that_it_was_seen_in_and_a_card_stays_a_card():
