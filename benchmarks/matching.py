@@ -2,8 +2,8 @@
 
     python -m benchmarks.matching WORK_DIR [--part tuning]
 
-The tuning part is the first 250 s of Big Buck Bunny, and the shots of the Tears of Steel teaser that our excerpt of that
-film lacks. The held-out part is the rest of Big Buck Bunny, and the excerpt.
+The tuning part is the first 250 s of Big Buck Bunny, and the shots of the Tears of Steel teaser that our excerpt of
+that film lacks. The held-out part is the rest of Big Buck Bunny, and the excerpt.
 """
 
 import argparse
