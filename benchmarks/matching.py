@@ -93,7 +93,7 @@ def mark(claims: list[Claim], pieces: list[Piece]) -> tuple[Counter[str], list[f
         right = [each for each in shown if each.film_shot_s[0] <= middle_s < each.film_shot_s[1]]
         counts["right" if right else "wrong"] += 1
         for piece in right[:1]:
-            found.add(piece)
+            found.add((piece.start_s, piece.film_s))
             true_s = piece.film_s + piece.speed * max(
                 0, (claim.start_s if piece.speed > 0 else claim.end_s) - piece.start_s
             )
