@@ -14,6 +14,8 @@ from movielights.tasks.matching.retrieve import Candidate, Query, spread
 from movielights.tasks.media.borders import Box, crop
 
 _RIVALS, _RIVAL_SHARE, _LEAST_LIKENESS = 4, 0.8, 0.45  # aligning is slow, so weak candidates are skipped
+_UNRIVALLED = 0.85  # no other take agrees this well in both picture and motion
+_HOPELESS = 0.58  # a likeness that finer alignment does not raise to a match
 _SPEEDS = 2 ** np.linspace(-1, 1, 17)  # 0.5× to 2× in steps of 9%; `_fit_line` refines the best one
 _SLOPE_PREFERENCE = 0.02  # a speed other than 1× must cut the error by this fraction, as most shots are not retimed
 _FORWARD_PREFERENCE = 0.2  # and a negative speed by this fraction, as very few are reversed
@@ -43,6 +45,13 @@ class Alignment:
     """The fraction of the trailer's edge energy that varies over time."""
     points: int
     """The number of grid points compared."""
+    frames: int
+    """The number of film frames compared."""
+    share: float
+    """The fraction of the query's frames that fit."""
+    is_panned: bool
+    is_guess: bool
+    """Whether only a pane of the trailer's picture was compared."""
     plain: float
     """The fraction of the film frame that is near its median grey level. High for a title card."""
 
@@ -54,7 +63,7 @@ class Alignment:
 class _Fit:
     """A view for each trailer frame, and a line through time."""
 
-    lens: Lens
+    masks: np.ndarray
     edges: np.ndarray
     likeness: np.ndarray
     """(trailer frames, film frames)."""
@@ -68,13 +77,13 @@ class _Fit:
         return self.likeness[np.arange(len(self.opposite)), self.opposite]
 
 
-def rival_alignments(trailer: Footage, query: Query, film: Footage, candidates: list[Candidate]) -> list[Alignment]:
+def rival_alignments(trailer: Footage, query: Query, film: Footage, candidates: list[Candidate]) -> Iterator[Alignment]:
     """Align the query with every candidate that scores near the best, since takes of one set-up look alike."""
-    return [
-        align(trailer, query, film, candidate)
-        for candidate in candidates[:_RIVALS]
-        if candidate.likeness >= max(_LEAST_LIKENESS, _RIVAL_SHARE * candidates[0].likeness)
-    ]
+    for candidate in candidates[:_RIVALS]:
+        if candidate.likeness >= max(_LEAST_LIKENESS, _RIVAL_SHARE * candidates[0].likeness):
+            yield (alignment := align(trailer, query, film, candidate))
+            if min(alignment.picture, alignment.motion, alignment.share) > _UNRIVALLED:
+                return
 
 
 def align(trailer: Footage, query: Query, film: Footage, candidate: Candidate) -> Alignment:
@@ -85,10 +94,17 @@ def align(trailer: Footage, query: Query, film: Footage, candidate: Candidate) -
     pixels, theirs = trailer.pixels(own), film_edges(film.pixels(nearby), film_box, FINE)
 
     def fitted(views: np.ndarray) -> _Fit:
-        lens = Lens(np.broadcast_to(views, (len(own), 4)), pane, film_box, FINE)
+        lens = Lens(np.atleast_2d(views), pane, film_box, FINE)
         likeness = similarity(edges := lens.in_turn(pixels), lens.masks, theirs)[0]
         offset_s, speed = _fit_line(likeness, times_s, film_times_s)
-        return _Fit(lens, edges[0], likeness, offset_s, speed, _nearest(film_times_s, offset_s + speed * times_s))
+        return _Fit(
+            np.broadcast_to(lens.masks, (len(own), lens.masks.shape[1])),
+            edges[0],
+            likeness,
+            offset_s,
+            speed,
+            _nearest(film_times_s, offset_s + speed * times_s),
+        )
 
     view, pair = (
         candidate.view,
@@ -97,16 +113,20 @@ def align(trailer: Footage, query: Query, film: Footage, candidate: Candidate) -
     for steps in ((0.7, 0.35), (0.35, 0.15)):  # coarse, then fine; each round refits the crop and the timing
         fit = fitted(view := _refine(view, pixels[pair[0]], theirs[pair[1]], pane, film_box, steps))
         pair = (fit.along.argmax(), fit.opposite[fit.along.argmax()])
-    if len(own) > _PAN_DEGREE + 2 and fit.along.mean() < _PAN_IF_UNDER * fit.along.max():
+        if fit.along.max() < _HOPELESS:
+            break
+    is_panned = False
+    if len(own) > _PAN_DEGREE + 2 and max(fit.along.mean(), _HOPELESS) < _PAN_IF_UNDER * fit.along.max():
         panned = [fitted(views) for views in _pans(view, pixels, times_s, theirs, film_times_s, pane, film_box)]
-        fit = next((each for each in panned if each.along.mean() > fit.along.mean() + _PAN_GAIN), fit)
+        if is_panned := bool(panned and panned[0].along.mean() > fit.along.mean() + _PAN_GAIN):
+            fit = panned[0]
 
     held = _supported(fit.along)
     # Pair each film frame with the nearest trailer frame, since the film is sampled at a lower frame rate.
     columns = np.unique(fit.opposite[held])
     columns = columns[len(columns) // 6 : len(columns) - len(columns) // 6]  # the ends may be in a dissolve
     rows = np.abs(fit.offset_s + fit.speed * times_s[held, None] - film_times_s[columns]).argmin(axis=0) + held.start
-    ours, masks = fit.edges[rows], fit.lens.masks[rows, None]
+    ours, masks = fit.edges[rows], fit.masks[rows, None]
     changes, film_changes = (
         (each - (each * masks).sum(axis=0) / masks.sum(axis=0).clip(1)) * masks for each in (ours, theirs[columns])
     )
@@ -120,6 +140,10 @@ def align(trailer: Footage, query: Query, film: Footage, candidate: Candidate) -
         motion=_cosine(changes, film_changes),
         movement=np.vdot(changes, changes) / (np.vdot(ours, ours) + 1),
         points=max(1, int(masks.sum() / len(masks))),
+        frames=len(columns),
+        share=(held.stop - held.start) / len(own),
+        is_panned=is_panned,
+        is_guess=pane != Pane(trailer.boxes[span.shot]),
         plain=np.mean(np.abs(grey - np.median(grey)) < 3),
     )
 

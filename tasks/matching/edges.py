@@ -47,13 +47,13 @@ class Lens:
         return self._edges(pixels[:, None])
 
     def in_turn(self, pixels: np.ndarray) -> np.ndarray:
-        """As for one frame, but each view is of a frame of its own: (1, views, 2, points)."""
+        """As for one frame, but with a frame for each view, or any number for one: (1, frames, 2, points)."""
         return self._edges(pixels[None])
 
     def _edges(self, frames: np.ndarray) -> np.ndarray:
         across = self._smooth_y @ frames @ self._slope_x.transpose(0, 2, 1)
         down = self._slope_y @ frames @ self._smooth_x.transpose(0, 2, 1)
-        gradients = np.stack([across, down], axis=2).reshape(len(frames), len(self.views), 2, -1)
+        gradients = np.stack([across, down], axis=2).reshape(*across.shape[:2], 2, -1)
         lengths = np.sqrt(np.einsum("fvcp,fvcp->fvp", gradients, gradients))
         typical = np.square(np.sqrt(lengths).sum(axis=2) / np.maximum(self.masks.sum(axis=1), 1))
         gradients /= (lengths + typical[..., None] + _NOISE)[:, :, None]

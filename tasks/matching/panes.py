@@ -1,28 +1,35 @@
 """Guess where a trailer's frame shows real picture: inside blur or graphics, in a split screen, or around a title.
 
-These are only guesses, made from each shot's thumbnail. Matching keeps those that it can find in the film.
+The guesses are made from each shot's thumbnail. Matching keeps those that it can find in the film.
 """
 
 import io
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import combinations, product
+from itertools import pairwise
 
 import numpy as np
 from PIL import Image
-from scipy.ndimage import uniform_filter1d
 from scipy.signal import find_peaks
 
 from movielights.storage.footage import Box, Footage
 
-_SEAMS = 4  # tried along each axis: enough for three panes and a false seam or two
-_LEAST_SEAM = 0.25  # of its length must show. A dark picture hides much of the seam between itself and its own blur.
+_NOISE = 3  # levels of 255; JPEG's blocks make steps this small
+_BESIDE = 3  # pixels from a seam, which is past the smear of JPEG's colour
+#: A seam's mean step exceeds those beside it by the first, and by the second over the root of its length in pixels.
+#: Of the tuning shots that had no seam, about one in fifteen passed.
+_LEAST_SEAM, _CHANCE = 0.45, 3.0
+_USUAL_WEIGHT = 1.4  # the mean over a trailer's shots is less noisy than one shot, so it counts for more
 _LEAST_AREA, _LEAST_SIDE = 0.12, 0.22  # of the frame. Less leaves too few pixels of a fingerprint.
-_MOST_PANES = 4  # as in a 2×2 split screen; each costs as much time as a shot
-_LEAST_DETAIL = 0.2  # of the sharpest pane's. A pane with less is blur or plain colour.
+_MOST_AREA = 0.85  # more is the whole picture with a sliver of border
+_LEAST_DETAIL = 0.3  # of the sharpest pane's. A pane with less is blur or plain colour.
 _TALLEST_OVERLAY = 0.5  # of the pane
-_BUSY = 1.7  # the rows of a title have this many times the usual contrast
+_BUSY, _LEAST_CONTRAST = 2.0, 3.0  # a title's rows have this many times the usual contrast, and these levels more
+
+type _Area = tuple[slice, slice]
+"""Rows and columns of a thumbnail."""
 
 
 @dataclass(frozen=True)
@@ -38,116 +45,96 @@ class Pane:
 
 
 class Panes:
-    """The guesses for each shot of one trailer, other than its whole picture."""
+    """`of(shot)` gives the guesses for a shot of one trailer, other than its whole picture."""
 
     def __init__(self, trailer: Footage) -> None:
         self._trailer = trailer
         self.of = cache(self._guess)
 
     def _guess(self, shot: int) -> list[Pane]:
-        picture, box = self._pictures[shot], self._trailer.boxes[shot]
-        if min(picture.shape[:2]) < 16:
-            return []
-        seams = [self._seams(shot, axis) for axis in (0, 1)]
-        whole = (0, 0, picture.shape[1], picture.shape[0])
-        parts = _rectangles(picture, *seams)
-        scale, origin = np.subtract(box[2:], box[:2]) / whole[2:], np.array(box[:2])
+        picture, steps, box = self._pictures[shot], self._steps[shot], self._trailer.boxes[shot]
+        whole, size = (slice(0, len(picture)), slice(0, picture.shape[1])), picture.shape[1::-1]
 
-        def pane(part: tuple[int, ...], hidden: tuple[int, int] = (0, 0)) -> Pane:
-            corners, rows = origin + scale * np.reshape(part, (2, 2)), origin[1] + scale[1] * np.array(hidden)
-            return Pane(tuple(corners.ravel().tolist()), tuple(rows.tolist()))
+        def pane(area: _Area, hidden: tuple[int, int] = (0, 0)) -> Pane:
+            rows, columns = area
+            points = [(columns.start, rows.start), (columns.stop, rows.stop), (0, hidden[0]), (0, hidden[1])]
+            places = box[:2] + np.subtract(box[2:], box[:2]) * points / size
+            return Pane(tuple(places[:2].ravel().tolist()), tuple(places[2:, 1].tolist()))
 
-        overlaid = [pane(part, band) for part in [whole, *parts[:1]] for band in _overlays(picture, part, seams[1])]
-        return [*map(pane, parts), *overlaid]
-
-    def _seams(self, shot: int, axis: int) -> np.ndarray:
-        """(height, width) for vertical seams, or (width, height): how surely each pixel lies on one, from 0 to 1.
-
-        A layout is often kept from shot to shot, so a seam that most shots have counts where this one hides it.
-        """
-        own = self._own_seams[shot][axis]
-        return np.maximum(own, self._usual_seams[own.shape, axis])
+        areas = _pictures_among(list(_cells(steps, whole)), picture)
+        overlaid = [whole, *areas] if len(areas) == 1 else [whole]
+        return [*map(pane, areas), *(pane(area, rows) for area in overlaid for rows in _overlays(picture, steps, area))]
 
     @cached_property
     def _pictures(self) -> list[np.ndarray]:
-        return [np.asarray(Image.open(io.BytesIO(jpeg)), np.int16) for jpeg in self._trailer.thumbnails()]
+        return [
+            np.asarray(Image.open(io.BytesIO(jpeg)).convert("RGB"), np.int16) for jpeg in self._trailer.thumbnails()
+        ]
 
     @cached_property
-    def _own_seams(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        return [(_steps(each), _steps(each.swapaxes(0, 1))) for each in self._pictures]
+    def _steps(self) -> list[np.ndarray]:
+        """For each shot, (2, 2, height, width): its own steps and the trailer's usual ones, downwards and across.
 
-    @cached_property
-    def _usual_seams(self) -> dict[tuple[tuple[int, ...], int], np.ndarray]:
-        alike: dict[tuple[tuple[int, ...], int], list[np.ndarray]] = {}
-        for both in self._own_seams:
-            for axis, each in enumerate(both):
-                alike.setdefault((each.shape, axis), []).append(each)
-        return {key: np.mean(each, axis=0, dtype=np.float32) for key, each in alike.items()}
+        A layout is often kept from shot to shot, so a seam that most shots have counts where this one hides it.
+        """
+        steps, by_shape = (
+            [np.stack([_steps(each), _steps(each.swapaxes(0, 1)).T]) for each in self._pictures],
+            defaultdict(list),
+        )
+        for each in steps:
+            by_shape[each.shape].append(each)
+        usual = {shape: np.mean(each, axis=0) for shape, each in by_shape.items()}
+        return [np.stack([each, usual[each.shape]], axis=1) for each in steps]
 
 
 def _steps(picture: np.ndarray) -> np.ndarray:
-    """Where colour changes from left to right far more than it does just to one side, and no less than to the other."""
-    change = np.abs(picture[:, 2:] - picture[:, :-2]).max(axis=2)
-    padded = np.pad(change, ((0, 0), (4, 4)), "edge")
-    left, right = padded[:, :-6], padded[:, 6:]
-    change = padded[:, 3:-3]
-    return (change > 2 * np.minimum(left, right) + 3) & (change >= np.maximum(left, right))
+    """The change in colour between the rows above and below. As a logarithm, so that no one edge outweighs a line."""
+    padded = np.pad(picture, ((1, 1), (0, 0), (0, 0)), "edge")
+    return np.log1p(np.abs(padded[2:] - padded[:-2]).max(axis=2) / _NOISE, dtype=np.float32)
 
 
-def _places(seams: np.ndarray) -> list[int]:
-    """The columns that seams run down, with the two sides."""
-    shares = np.sort(uniform_filter1d(seams, len(seams) // 4, axis=0, output=np.float32), axis=0)[len(seams) * 4 // 5]
-    shares = uniform_filter1d(shares + seams.mean(axis=0), 2)
-    peaks, found = find_peaks(shares, height=2 * _LEAST_SEAM, distance=8)
-    return [0, *sorted(peaks[np.argsort(-found["peak_heights"])[:_SEAMS]].tolist()), seams.shape[1]]
+def _lines(steps: np.ndarray, area: _Area, axis: int) -> dict[int, float]:
+    """The rows (axis 0) or columns at which a seam crosses the area, and how clear each is."""
+    means, length = steps[axis][:, *area].mean(axis=2 - axis), area[1 - axis].stop - area[1 - axis].start
+    beside = np.maximum(np.roll(means, _BESIDE, axis=1), np.roll(means, -_BESIDE, axis=1))
+    excess = ((means - beside) * [[1], [_USUAL_WEIGHT]]).max(axis=0) - _CHANCE / np.sqrt(length)
+    peaks, _ = find_peaks(excess, height=_LEAST_SEAM, distance=6)
+    return {area[axis].start + int(peak): excess[peak] for peak in peaks if 1 < peak < len(excess) - 2}
 
 
-def _share(seams: np.ndarray, place: int, start: int, stop: int) -> float:
-    """How much of this stretch of a column is a seam. The picture's own side is one throughout."""
-    return float(seams[start:stop, place - 1 : place + 1].max(axis=1).mean()) if 0 < place < seams.shape[1] else 1.0
+def _cells(steps: np.ndarray, area: _Area) -> Iterator[_Area]:
+    """Cut the area along its seams, the clearest direction first, and so on within each piece that is large enough."""
+    sides = np.divide([each.stop - each.start for each in area], steps.shape[2:])
+    if sides.min() < _LEAST_SIDE or sides.prod() < _LEAST_AREA:
+        return
+    lines = [_lines(steps, area, axis) for axis in (0, 1)]
+    axis = int(np.argmax([max(each.values(), default=0) for each in lines]))
+    if not lines[axis]:
+        yield from [area] * bool(sides.prod() < _MOST_AREA)
+        return
+    for ends in pairwise([area[axis].start, *lines[axis], area[axis].stop]):
+        yield from _cells(steps, (area[0], slice(*ends)) if axis else (slice(*ends), area[1]))
 
 
-def _rectangles(picture: np.ndarray, vertical: np.ndarray, horizontal: np.ndarray) -> list[tuple[int, ...]]:
-    """Those with a seam on every side and with sharp detail, first the ones that no other seam divides."""
-    (height, width), columns, rows = vertical.shape, _places(vertical), _places(horizontal)
-    grey = picture[..., 1]
-    detail = np.abs(grey[1:, 1:] - grey[:-1, 1:]) + np.abs(grey[1:, 1:] - grey[1:, :-1])
-    found = []
-    for (left, right), (top, bottom) in product(combinations(columns, 2), combinations(rows, 2)):
-        wide, tall = (right - left) / width, (bottom - top) / height
-        if min(wide, tall) < _LEAST_SIDE or not _LEAST_AREA < wide * tall < 0.9:
-            continue
-        sides, inner = list[float](), [0.0]
-        for seams, places, ends, along in (
-            (vertical, columns, (left, right), (top, bottom)),
-            (horizontal, rows, (top, bottom), (left, right)),
-        ):
-            sides += [_share(seams, each, *along) for each in ends]
-            inner += [_share(seams, each, *along) for each in places if ends[0] < each < ends[1]]
-        if min(sides) >= _LEAST_SEAM:
-            sharpness = np.mean(detail[top + 3 : bottom - 3, left + 3 : right - 3] > 3)
-            found.append((min(sides) - max(inner) / 2, sharpness, (left, top, right, bottom)))
-    least = _LEAST_DETAIL * max((sharpness for _, sharpness, _ in found), default=0)
-    return [part for _, sharpness, part in sorted(found, reverse=True) if sharpness > least][:_MOST_PANES]
+def _pictures_among(areas: list[_Area], picture: np.ndarray) -> list[_Area]:
+    inners = [picture[area][3:-3, 3:-3, 1] for area in areas]
+    details = [np.mean(np.abs(np.diff(each, 2, axis=1)) > _NOISE) if each.size > 100 else 0 for each in inners]
+    return [area for area, detail in zip(areas, details, strict=True) if detail > _LEAST_DETAIL * max(details)]
 
 
-def _overlays(picture: np.ndarray, part: tuple[int, ...], horizontal: np.ndarray) -> Iterator[tuple[int, int]]:
+def _overlays(picture: np.ndarray, steps: np.ndarray, area: _Area) -> Iterator[tuple[int, int]]:
     """The rows of a bar, which lies between two seams, and those of a title, which has the most contrast."""
-    left, top, right, bottom = part
-    tallest = _TALLEST_OVERLAY * (bottom - top)
-    rows = [each for each in _places(horizontal[left:right]) if top < each < bottom]
-    bars = {
-        (upper, lower): min(_share(horizontal, each, left, right) for each in (upper, lower))
-        for upper, lower in combinations(rows, 2)
-        if lower - upper < tallest
-    }
-    if bars and bars[bar := max(bars, key=lambda each: bars[each])] > 0.5:
-        yield bar[0] - 1, bar[1] + 1
+    top, tallest = area[0].start, _TALLEST_OVERLAY * (area[0].stop - area[0].start)
+    lines = _lines(steps, area, 0)
+    clearest = sorted(sorted(lines, key=lambda row: lines[row])[-2:])
+    if len(clearest) == 2 and clearest[1] - clearest[0] < tallest:
+        yield clearest[0] - 1, clearest[1] + 1
 
-    inside = picture[top:bottom, left + 2 : right - 2]
-    contrast = np.abs(inside[:, 2:] - inside[:, :-2]).max(axis=2).mean(axis=1)
-    totals = np.append(0, np.cumsum(contrast - _BUSY * np.quantile(contrast, 0.4) - 1))
+    contrast = np.abs(picture[area][:, 2:] - picture[area][:, :-2]).max(axis=2).sum(axis=1) / (
+        area[1].stop - area[1].start
+    )
+    totals = np.append(0, np.cumsum(contrast - _BUSY * np.quantile(contrast, 0.4) - _LEAST_CONTRAST))
     gains = np.tril(np.triu(totals - totals[:, None]), int(tallest))
     upper, lower = map(int, np.unravel_index(gains.argmax(), gains.shape))
-    if lower - upper > tallest / 5:
+    if lower - upper > tallest / 4:
         yield top + upper - 2, top + lower + 2
