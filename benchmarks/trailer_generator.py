@@ -47,7 +47,7 @@ class Source:
 def read_source(path: Path, shots_s: list[tuple[float, float]], scratch: Path) -> Source:
     """The middle band of the picture, through a file so as not to fill the memory."""
     picture = ffmpeg.input(str(path), t=shots_s[-1][1]).filter("crop", "iw", f"min(ih,iw*{HEIGHT}/{WIDTH})")
-    picture.output(str(scratch), format="rawvideo", pix_fmt="rgb24", s=f"{WIDTH}x{HEIGHT}").run(
+    picture.output(str(scratch), format="rawvideo", pix_fmt="rgb24", s=f"{WIDTH}x{HEIGHT}", fps_mode="passthrough").run(
         get_ffmpeg_exe(), quiet=True, overwrite_output=True
     )
     frames = np.memmap(scratch, np.uint8, "r").reshape(-1, HEIGHT, WIDTH, 3)

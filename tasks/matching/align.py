@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
 from movielights.storage.fingerprints import SHAPE
 from movielights.storage.footage import Footage
-from movielights.tasks.matching.edges import FINE, Lens, film_edges, similarity, view_of
+from movielights.tasks.matching.edges import FINE, Lens, film_edges, refine, similarity, view_of
 from movielights.tasks.matching.panes import Pane
 from movielights.tasks.matching.retrieve import Candidate, Query, spread
 from movielights.tasks.media.borders import Box, crop
 
-_RIVALS, _RIVAL_SHARE, _LEAST_LIKENESS = 4, 0.8, 0.45  # aligning is slow, so weak candidates are skipped
+_RIVALS, _RIVAL_SHARE, _LEAST_LIKENESS = 3, 0.8, 0.4  # aligning is slow, so weak candidates are skipped
 _UNRIVALLED = 0.85  # no other take agrees this well in both picture and motion
 _HOPELESS = 0.58  # a likeness that finer alignment does not raise to a match
 _SPEEDS = 2 ** np.linspace(-1, 1, 17)  # 0.5× to 2× in steps of 9%; `_fit_line` refines the best one
@@ -26,7 +25,6 @@ _POWER = 3  # similarity is cubed, so that a close fit on part of a shot beats a
 _SUPPORT = 0.7  # frames below this fraction of the peak similarity are trimmed from the ends: a fade or another shot
 _TRAILER_FRAMES = 48  # sampled per span, to bound the cost of a long shot
 _REACH_S = 12.0  # search radius around the candidate frame, to bound the cost of a long shot
-_MOVES = np.array(list(product((0, -1, 1), repeat=3)))
 
 
 @dataclass(frozen=True)
@@ -106,15 +104,11 @@ def align(trailer: Footage, query: Query, film: Footage, candidate: Candidate) -
             _nearest(film_times_s, offset_s + speed * times_s),
         )
 
-    view, pair = (
-        candidate.view,
-        (np.abs(own - candidate.trailer_frame).argmin(), candidate.film_frame - nearby[0]),
-    )
-    for steps in ((0.7, 0.35), (0.35, 0.15)):  # coarse, then fine; each round refits the crop and the timing
-        fit = fitted(view := _refine(view, pixels[pair[0]], theirs[pair[1]], pane, film_box, steps))
-        pair = (fit.along.argmax(), fit.opposite[fit.along.argmax()])
-        if fit.along.max() < _HOPELESS:
-            break
+    fit = fitted(view := candidate.view)
+    if fit.along.max() > _HOPELESS:  # now that the timing is known, the crop can be fitted to a true pair of frames
+        row = fit.along.argmax()
+        view, _ = refine(view, pixels[row], theirs[fit.opposite[row]], pane, film_box, (0.35, 0.15))
+        fit = fitted(view)
     is_panned = False
     if len(own) > _PAN_DEGREE + 2 and max(fit.along.mean(), _HOPELESS) < _PAN_IF_UNDER * fit.along.max():
         panned = [fitted(views) for views in _pans(view, pixels, times_s, theirs, film_times_s, pane, film_box)]
@@ -155,18 +149,6 @@ def _nearby(film: Footage, frame: int, duration_s: float) -> np.ndarray:
     start_s = min(time_s - span_s, max(film.edges_s[shot], time_s - _REACH_S))
     end_s = max(time_s + span_s, min(film.edges_s[shot + 1], time_s + _REACH_S))
     return np.arange(*np.searchsorted(film.times_s, [start_s, end_s]))
-
-
-def _refine(
-    view: np.ndarray, pixels: np.ndarray, edges: np.ndarray, pane: Pane, film_box: Box, steps: tuple[float, ...]
-) -> np.ndarray:
-    """Local search for the shift and zoom that best align two frames. `steps` are step sizes in film pixels."""
-    for step in steps:
-        zoom = 2 * step / max(np.abs(view[2:]) * SHAPE[::-1])
-        views = view + np.hstack([_MOVES[:, :2] * step / SHAPE[::-1], _MOVES[:, 2:] * zoom * view[2:]])
-        lens = Lens(views, pane, film_box, FINE)
-        view = views[similarity(lens(pixels[None]), lens.masks, edges[None]).argmax()]
-    return view
 
 
 def _pans(

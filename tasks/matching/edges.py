@@ -6,6 +6,7 @@ Edges are sampled on a grid over the film's frame. A *view* is the crop of that 
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from movielights.tasks.media.borders import Box
 
 _OWN_BLUR = 0.4  # Gaussian sigma, in pixels, that a fingerprint is assumed to have already from downscaling
 _NOISE = 0.15  # grey levels per pixel; added when normalising gradients, so that noise in flat areas stays small
+_MOVES = np.array(list(product((0, -1, 1), repeat=3)))
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,19 @@ def similarity(trailer: np.ndarray, masks: np.ndarray, film: np.ndarray) -> np.n
     products = (flat.reshape(-1, flat.shape[2]) @ film.reshape(len(film), -1).T).reshape(*flat.shape[:2], -1)
     energies = np.einsum("fvp,fvp->fv", flat, flat)[..., None] * (masks @ np.einsum("fcp,fcp->pf", film, film))
     return products / np.sqrt(energies + 1)
+
+
+def refine(
+    view: np.ndarray, pixels: np.ndarray, edges: np.ndarray, pane: Pane, film_box: Box, steps: tuple[float, ...]
+) -> tuple[np.ndarray, float]:
+    """Local search for the shift and zoom that best align two frames, and their likeness. `steps` are in film pixels."""
+    for step in steps:
+        zoom = 2 * step / max(np.abs(view[2:]) * SHAPE[::-1])
+        views = view + np.hstack([_MOVES[:, :2] * step / SHAPE[::-1], _MOVES[:, 2:] * zoom * view[2:]])
+        lens = Lens(views, pane, film_box, FINE)
+        likeness = similarity(lens(pixels[None]), lens.masks, edges[None])
+        view = views[likeness.argmax()]
+    return view, float(likeness.max())
 
 
 def _kernels(

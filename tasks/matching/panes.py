@@ -43,6 +43,9 @@ class Pane:
         """By more than the error in a seam's place."""
         return bool((np.minimum(self.box[2:], other.box[2:]) - np.maximum(self.box[:2], other.box[:2])).min() > 0.05)
 
+    def is_near(self, other: Pane) -> bool:
+        return bool(np.abs(np.subtract(self.box + self.hidden, other.box + other.hidden)).max() < 0.02)
+
 
 class Panes:
     """`of(shot)` gives the guesses for a shot of one trailer, other than its whole picture."""
@@ -61,8 +64,9 @@ class Panes:
             places = box[:2] + np.subtract(box[2:], box[:2]) * points / size
             return Pane(tuple(places[:2].ravel().tolist()), tuple(places[2:, 1].tolist()))
 
-        areas = _pictures_among(list(_cells(steps, whole)), picture)
-        overlaid = [whole, *areas] if len(areas) == 1 else [whole]
+        areas, inset = _pictures_among(list(_cells(steps, whole)), picture), list(_inset(steps, whole))
+        overlaid = [whole, *inset]
+        areas += [each for each in inset if each not in areas]
         return [*map(pane, areas), *(pane(area, rows) for area in overlaid for rows in _overlays(picture, steps, area))]
 
     @cached_property
@@ -114,6 +118,18 @@ def _cells(steps: np.ndarray, area: _Area) -> Iterator[_Area]:
         return
     for ends in pairwise([area[axis].start, *lines[axis], area[axis].stop]):
         yield from _cells(steps, (area[0], slice(*ends)) if axis else (slice(*ends), area[1]))
+
+
+def _inset(steps: np.ndarray, whole: _Area) -> Iterator[_Area]:
+    """What lies between the outermost two seams, if it is centred. Text over it may make other seams inside."""
+    for axis, side in enumerate(whole):
+        if lines := list(_lines(steps, whole, axis)):
+            inner = slice(lines[0], lines[-1])
+            if (
+                abs(inner.start + inner.stop - side.stop) <= 3
+                and _LEAST_SIDE < (inner.stop - inner.start) / side.stop < _MOST_AREA
+            ):
+                yield (whole[0], inner) if axis else (inner, whole[1])
 
 
 def _pictures_among(areas: list[_Area], picture: np.ndarray) -> list[_Area]:

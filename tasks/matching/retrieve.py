@@ -10,7 +10,7 @@ import numpy as np
 
 from movielights.storage.fingerprints import SHAPE
 from movielights.storage.footage import Footage, Span
-from movielights.tasks.matching.edges import COARSE, Lens, film_edges, similarity, view_of
+from movielights.tasks.matching.edges import COARSE, FINE, Lens, film_edges, refine, similarity, view_of
 from movielights.tasks.matching.panes import Pane
 from movielights.tasks.matching.threads import in_parallel
 from movielights.tasks.media.borders import Box
@@ -19,7 +19,13 @@ from movielights.tasks.progress import console
 _ZOOMS = 1.09 ** np.arange(7)  # 1× to 1.7×; a 9% step moves the frame's side by about one cell of the coarse grid
 _SHOTS_BY_CLIP = 6  # top-k film shots; here and below, more candidates trade speed for recall
 _FRAMES_PER_SHOT = 24  # sampled from each of those shots
-_FRAMES_BY_EDGES = 40  # top-k hits in the edge index, per span
+_HITS, _FRAMES_BY_EDGES = 16, 60  # top-k hits in the edge index, for each view and for a query
+_APART_S, _ITEMS_APART = 1.5, 3  # only the best of any hits this close is kept, or one wrong shot would fill the list
+_REFINED, _WITHIN, _LEAST_LIKENESS = (
+    12,
+    0.12,
+    0.45,
+)  # frames that are refined, if they are near the best and not hopeless
 _INDEX_EVERY = 4  # neighbouring frames are alike, so index one in four and add a hit's neighbours afterwards
 _GPU_TRIAL = """
 import faiss, numpy
@@ -41,9 +47,8 @@ class Query:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A trailer frame and a film frame that look alike under `view`. `likeness` is their cosine similarity."""
+    """A film frame that looks like a frame of the query under `view`. `likeness` is their cosine similarity."""
 
-    trailer_frame: int
     film_frame: int
     view: np.ndarray
     likeness: float
@@ -101,13 +106,19 @@ class Retriever:
         lens = self._lens(query.pane, self._thorough)
         theirs = film_edges(film.pixels(frames), film.usual_box, COARSE)
         likeness = similarity(lens(self._trailer.pixels(own)), lens.masks, theirs).reshape(-1, len(frames))
-        best, shots = likeness.max(axis=0), film.shot_at(film.times_s[frames])
-        order = np.argsort(-best, kind="stable")
-        candidates = []
-        for column in order[np.sort(np.unique(shots[order], return_index=True)[1])]:
-            sample, view = divmod(likeness[:, column].argmax(), len(lens.views))
-            candidates.append(Candidate(own[sample], frames[column], lens.views[view], best[column]))
-        return candidates
+        best, candidates = likeness.max(axis=0), []
+        # A small crop is like many frames on the coarse grid. The fine grid tells them apart, but needs the exact view.
+        for column in _best_of_each(best, film.times_s[frames] // _APART_S)[:_REFINED]:
+            if best[column] > max(_LEAST_LIKENESS, best.max() - _WITHIN):
+                sample, view = divmod(likeness[:, column].argmax(), len(lens.views))
+                pixels, edges = (
+                    self._trailer.pixels(own[[sample]]),
+                    film_edges(film.pixels(frames[[column]]), film.usual_box, FINE),
+                )
+                fit = refine(lens.views[view], pixels[0], edges[0], query.pane, film.usual_box, (0.7, 0.35))
+                candidates.append(Candidate(frames[column], *fit))
+        shots = film.shot_at(film.times_s[[each.film_frame for each in candidates]])
+        return [candidates[each] for each in _best_of_each(np.array([each.likeness for each in candidates]), shots)]
 
     def _by_edges(self, queries: list[Query]) -> list[np.ndarray]:
         """Each query's nearest film frames by edge map, from one batched search of the whole film."""
@@ -118,10 +129,14 @@ class Retriever:
         )
         stacked = _unit_rows(np.concatenate(edges))
         ends = np.cumsum([len(each) for each in edges])[:-1]
-        products, found = _search(index, stacked, min(8, index.ntotal))
+        products, found = _search(index, stacked, min(_HITS, index.ntotal))
         best = [
-            items.ravel()[np.argsort(-scores.ravel())[:_FRAMES_BY_EDGES]]
-            for scores, items in zip(np.split(products, ends), np.split(found, ends), strict=True)
+            items[_best_of_each(scores, items // _ITEMS_APART)[:_FRAMES_BY_EDGES]]
+            for scores, items in zip(
+                np.split(products.ravel(), ends * products.shape[1]),
+                np.split(found.ravel(), ends * products.shape[1]),
+                strict=True,
+            )
         ]
         between = np.arange(_INDEX_EVERY) - _INDEX_EVERY // 2
         return [np.clip(each[:, None] * _INDEX_EVERY + between, 0, len(self._film.times_s) - 1) for each in best]
@@ -147,6 +162,12 @@ class Retriever:
         zooms = _ZOOMS if every_view else _ZOOMS[:5:2]
         views = possible_views(aspect_ratio, film.usual_box, film.aspect_ratio, zooms, every_view)
         return Lens(views, pane, film.usual_box, COARSE)
+
+
+def _best_of_each(scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The index of each group's highest score, best first."""
+    order = np.argsort(-scores, kind="stable")
+    return order[np.sort(np.unique(groups[order], return_index=True)[1])]
 
 
 def _unit_rows(rows: np.ndarray) -> np.ndarray:

@@ -6,13 +6,37 @@ from scipy.special import expit
 from movielights.tasks.matching.align import Alignment
 
 ACCEPT = 0.35  # acceptance threshold; it gave the fewest errors on the tuning trailers
-WEIGHTS = (-7.49, 8.41, 6.03, -6.39, 0.57)  # one per entry of `signals`; fitted by benchmarks/matching_fit.py
+WEIGHTS = (
+    -9.98,
+    5.15,
+    4.25,
+    -2.94,
+    -0.46,
+    -0.63,
+    -0.62,
+    1.97,
+    1.01,
+    1.37,
+)  # one per entry of `signals`; fitted by benchmarks/matching_fit.py
 
 
 def signals(alignment: Alignment) -> np.ndarray:
     unshared_movement = (1 - alignment.motion) * np.sqrt(min(alignment.movement, 0.15))  # high for another take
     breadth = np.log(alignment.points / 500)  # a small crop matches by chance more easily
-    return np.array([1, alignment.picture, alignment.motion, unshared_movement, breadth])
+    return np.array(
+        [
+            1,
+            alignment.picture,
+            alignment.motion,
+            unshared_movement,
+            breadth,
+            breadth**2,
+            abs(alignment.speed) < 0.49,
+            -np.log(1.02 - alignment.picture),
+            alignment.motion * np.log(alignment.frames),
+            alignment.share,
+        ]
+    )
 
 
 def score_of(alignment: Alignment) -> float:

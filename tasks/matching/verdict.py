@@ -1,6 +1,9 @@
 """Accept or reject each trailer shot against one movie, giving its position or the reason for rejection."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress, groupby
 
 import numpy as np
@@ -17,6 +20,7 @@ _NOT_FOUND = "not in this film"
 _LOOK_ALIKE = "like a shot of this film, but probably another take"
 _NOT_FOOTAGE = {"blank": "blank", "card": "title card, logo or credits"}
 _SPILL_S = 0.2  # a shorter overlap with a neighbouring film shot is treated as alignment error
+_USUAL_PANES = 3
 _BEYOND_DOUBT = 0.85  # a whole picture that is this like the film has no other panes
 _BRIEFEST_S, _FADE_S = 0.15, 0.6  # a shorter matched part is spill over a cut; a shorter unmatched one, a fade
 _PLAIN, _PLAIN_CARD = 0.9, 0.5  # a flatter frame is a card; stricter if CLIP also says so
@@ -53,13 +57,13 @@ class _Finding:
 
 def match_shots(trailer: Footage, movie: Footage, gpu: int | None = None) -> list[Verdict]:
     """Verdicts that cover the whole trailer: one per shot, or several for a missed cut. A split screen's overlap."""
-    retriever, panes = Retriever(trailer, movie, gpu=gpu), Panes(trailer)
+    search = _Search(trailer, movie, Retriever(trailer, movie, gpu=gpu), Panes(trailer))
     spans = [part for shot in range(len(trailer.content)) for part in cut_up(trailer, trailer.span(shot))]
     cuts_s = {span.start_s for span in spans}
     findings, beside = list[_Finding](), list[_Finding]()
     while spans:
         rest = []
-        for span, (found, *others) in zip(spans, _judge_all(trailer, spans, movie, retriever, panes), strict=True):
+        for span, (found, *others) in zip(spans, search.judge(spans), strict=True):
             if not found.movie_shots and (sides := at_likeliest_break(trailer, span)):
                 rest += sides
                 continue
@@ -83,7 +87,7 @@ def may_show(trailer: Footage, movie: Footage, panes: Panes) -> bool:
     retriever = Retriever(trailer, movie, thorough=False)
     likeliest = np.argsort(-retriever.clip_cosines[:, 0]).tolist()
     spans = [trailer.span(shot) for shot in likeliest if trailer.content[shot] not in _NOT_FOOTAGE][:_QUICK_TRIES]
-    return any(best.movie_shots for best, *_ in _judge_all(trailer, spans, movie, retriever, panes))
+    return any(best.movie_shots for best, *_ in _Search(trailer, movie, retriever, panes).judge(spans))
 
 
 def unmatched(trailer: Footage) -> list[Verdict]:
@@ -93,33 +97,56 @@ def unmatched(trailer: Footage) -> list[Verdict]:
     ]
 
 
-def _judge_all(
-    trailer: Footage, spans: list[Span], movie: Footage, retriever: Retriever, panes: Panes
-) -> list[list[_Finding]]:
-    """For each span its best finding, and then any matches in the other panes of a split screen."""
+class _Search:
+    """One trailer against one movie. It learns which panes the trailer uses."""
 
-    def judged(queries: list[Query]) -> dict[Query, _Finding]:
-        found = in_parallel(lambda *each: _judge(trailer, movie, retriever, *each), queries, retriever.propose(queries))
-        return dict(zip(queries, found, strict=True))
+    def __init__(self, trailer: Footage, movie: Footage, retriever: Retriever, panes: Panes) -> None:
+        self._trailer, self._movie, self._retriever, self._panes = trailer, movie, retriever, panes
+        self._matched_in = Counter[Pane]()
 
-    wholes = judged([Query(span, Pane(trailer.boxes[span.shot])) for span in spans])
-    doubtful = [
-        query.span for query, each in wholes.items() if not each.alignment or each.alignment.picture < _BEYOND_DOUBT
-    ]
-    parts = judged([Query(span, pane) for span in doubtful for pane in panes.of(span.shot)])
-    tried: dict[Span, dict[Pane, _Finding]] = {span: {} for span in spans}
-    for query, finding in (wholes | parts).items():
-        tried[query.span][query.pane] = finding
-    return [_side_by_side(each) for each in tried.values()]
+    def judge(self, spans: list[Span]) -> list[list[_Finding]]:
+        """For each span its best finding, and then any matches in the other panes of a split screen.
+
+        It tries the whole picture, then the panes that the shot seems to have, then those that other shots matched in.
+        """
+        tried: dict[Span, dict[Pane, _Finding]] = {span: {} for span in spans}
+        self._try(tried, lambda span: [Pane(self._trailer.boxes[span.shot])])
+        self._try(tried, lambda span: self._panes.of(span.shot))
+        for pane in (
+            pane for each in tried.values() for pane, finding in _side_by_side(each).items() if finding.alignment
+        ):
+            self._matched_in[next(filter(pane.is_near, self._matched_in), pane)] += 1
+        usual = [pane for pane, count in self._matched_in.most_common(_USUAL_PANES) if count > 1]
+        self._try(
+            tried,
+            lambda span: [
+                pane
+                for pane in usual
+                if not any(pane.overlaps(at) for at, each in tried[span].items() if each.alignment)
+            ],
+        )
+        return [list(_side_by_side(each).values()) for each in tried.values()]
+
+    def _try(self, tried: dict[Span, dict[Pane, _Finding]], panes_of: Callable[[Span], list[Pane]]) -> None:
+        queries = [
+            Query(span, pane)
+            for span, found in tried.items()
+            if not (found and (whole := next(iter(found.values())).alignment) and whole.picture > _BEYOND_DOUBT)
+            for pane in panes_of(span)
+            if not any(map(pane.is_near, found))
+        ]
+        judge = partial(_judge, self._trailer, self._movie, self._retriever)
+        for query, finding in zip(queries, in_parallel(judge, queries, self._retriever.propose(queries)), strict=True):
+            tried[query.span][query.pane] = finding
 
 
-def _side_by_side(tried: dict[Pane, _Finding]) -> list[_Finding]:
+def _side_by_side(tried: dict[Pane, _Finding]) -> dict[Pane, _Finding]:
     """The best matches whose panes do not overlap, or else the first finding, which is of the whole picture."""
     kept: dict[Pane, _Finding] = {}
     for pane, finding in sorted(tried.items(), key=lambda each: -(each[1].score or 0)):
         if finding.alignment and not any(map(pane.overlaps, kept)):
             kept[pane] = finding
-    return list((kept or tried).values())[: len(kept) or 1]
+    return kept or dict([next(iter(tried.items()))])
 
 
 def _judge(trailer: Footage, movie: Footage, retriever: Retriever, query: Query, frames: np.ndarray) -> _Finding:
