@@ -7,7 +7,7 @@ import numpy as np
 
 from movielights.storage.fingerprints import SHAPE
 from movielights.storage.footage import Footage
-from movielights.tasks.matching.edges import FINE, Lens, film_edges, refine, similarity, view_of
+from movielights.tasks.matching.edges import FINE, Grid, Lens, film_edges, finest_grid, refine, similarity, view_of
 from movielights.tasks.matching.panes import Pane
 from movielights.tasks.matching.retrieve import Candidate, Query, spread
 from movielights.tasks.media.borders import Box, crop
@@ -42,7 +42,7 @@ class Alignment:
     movement: float
     """The fraction of the trailer's edge energy that varies over time."""
     points: int
-    """The number of grid points compared."""
+    """The number of grid points compared, or fewer in proportion if they were blurred together."""
     frames: int
     """The number of film frames compared."""
     share: float
@@ -89,10 +89,11 @@ def align(trailer: Footage, query: Query, film: Footage, candidate: Candidate) -
     own = spread(trailer.frames_of(span), _TRAILER_FRAMES)
     nearby = _nearby(film, candidate.film_frame, span.end_s - span.start_s)
     times_s, film_times_s = trailer.times_s[own], film.times_s[nearby]
-    pixels, theirs = trailer.pixels(own), film_edges(film.pixels(nearby), film_box, FINE)
+    grid = finest_grid(candidate.view, pane)
+    pixels, theirs = trailer.pixels(own), film_edges(film.pixels(nearby), film_box, grid)
 
     def fitted(views: np.ndarray) -> _Fit:
-        lens = Lens(np.atleast_2d(views), pane, film_box, FINE)
+        lens = Lens(np.atleast_2d(views), pane, film_box, grid)
         likeness = similarity(edges := lens.in_turn(pixels), lens.masks, theirs)[0]
         offset_s, speed = _fit_line(likeness, times_s, film_times_s)
         return _Fit(
@@ -107,11 +108,11 @@ def align(trailer: Footage, query: Query, film: Footage, candidate: Candidate) -
     fit = fitted(view := candidate.view)
     if fit.along.max() > _HOPELESS:  # now that the timing is known, the crop can be fitted to a true pair of frames
         row = fit.along.argmax()
-        view, _ = refine(view, pixels[row], theirs[fit.opposite[row]], pane, film_box, (0.35, 0.15))
+        view, _ = refine(view, pixels[[row]], film.pixels(nearby[fit.opposite[[row]]]), pane, film_box, (0.35, 0.15))
         fit = fitted(view)
     is_panned = False
     if len(own) > _PAN_DEGREE + 2 and max(fit.along.mean(), _HOPELESS) < _PAN_IF_UNDER * fit.along.max():
-        panned = [fitted(views) for views in _pans(view, pixels, times_s, theirs, film_times_s, pane, film_box)]
+        panned = [fitted(views) for views in _pans(view, pixels, times_s, theirs, film_times_s, pane, film_box, grid)]
         if is_panned := bool(panned and panned[0].along.mean() > fit.along.mean() + _PAN_GAIN):
             fit = panned[0]
 
@@ -133,7 +134,7 @@ def align(trailer: Footage, query: Query, film: Footage, candidate: Candidate) -
         picture=fit.likeness[rows, columns].mean(),
         motion=_cosine(changes, film_changes),
         movement=np.vdot(changes, changes) / (np.vdot(ours, ours) + 1),
-        points=max(1, int(masks.sum() / len(masks))),
+        points=max(1, int(masks.sum() / len(masks) * np.prod(np.divide(FINE.blurs, grid.blurs)))),
         frames=len(columns),
         share=(held.stop - held.start) / len(own),
         is_panned=is_panned,
@@ -159,6 +160,7 @@ def _pans(
     film_times_s: np.ndarray,
     pane: Pane,
     film_box: Box,
+    grid: Grid,
 ) -> Iterator[np.ndarray]:
     """A view for each frame, on the smooth path across the film's picture that fits best, if there is room to move."""
     middle, _, width, _ = view_of(film_box)
@@ -166,7 +168,7 @@ def _pans(
         return
     places = middle + np.linspace(-room, room, round(2 * room * SHAPE[1]) + 1)
     views = np.column_stack([places, np.tile(view[1:], (len(places), 1))])
-    lens, rows = Lens(views, pane, film_box, FINE), spread(np.arange(len(pixels)), _PAN_FRAMES)
+    lens, rows = Lens(views, pane, film_box, grid), spread(np.arange(len(pixels)), _PAN_FRAMES)
     likeness = similarity(lens(pixels[rows]), lens.masks, theirs)
     offset_s, speed = _fit_line(likeness.max(axis=1), times_s[rows], film_times_s)
     along = likeness[np.arange(len(rows)), :, _nearest(film_times_s, offset_s + speed * times_s[rows])]

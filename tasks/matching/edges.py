@@ -21,13 +21,15 @@ _MOVES = np.array(list(product((0, -1, 1), repeat=3)))
 
 @dataclass(frozen=True)
 class Grid:
-    """Edges are sampled every `step` film pixels, after a Gaussian blur with a sigma of `blur` pixels."""
+    """Edges are sampled every `step` film pixels, after a Gaussian blur with these sigmas across and down."""
 
     step: int
-    blur: float
+    blurs: tuple[float, float]
 
 
-COARSE, FINE = Grid(2, 1.3), Grid(1, 0.65)  # retrieval needs speed and tolerance of shifts; alignment, precision
+_LEAST_VARIANCE = 0.3  # of a kernel, in pixels; a narrower one gives no slope
+#: Retrieval needs speed and tolerance of shifts; alignment, precision.
+COARSE, FINE = Grid(2, (1.3, 1.3)), Grid(1, (0.65, 0.65))
 
 
 class Lens:
@@ -36,10 +38,10 @@ class Lens:
     def __init__(self, views: np.ndarray, pane: Pane, film_box: Box, grid: Grid) -> None:
         self.views, box = views, pane.box
         self._smooth_x, self._slope_x, inside_x = _kernels(
-            views[:, 0::2], box[0::2], (0, 0), film_box[0::2], SHAPE[1], grid
+            views[:, 0::2], box[0::2], (0, 0), film_box[0::2], SHAPE[1], grid.step, grid.blurs[0]
         )
         self._smooth_y, self._slope_y, inside_y = _kernels(
-            views[:, 1::2], box[1::2], pane.hidden, film_box[1::2], SHAPE[0], grid
+            views[:, 1::2], box[1::2], pane.hidden, film_box[1::2], SHAPE[0], grid.step, grid.blurs[1]
         )
         #: (views, points): 1 at the points of the grid that both pictures cover.
         self.masks = (inside_y[:, :, None] & inside_x[:, None, :]).reshape(len(views), -1).astype(np.float32)
@@ -67,9 +69,18 @@ def film_edges(pixels: np.ndarray, box: Box, grid: Grid) -> np.ndarray:
     return _film_lens(box, grid)(pixels)[:, 0]
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _film_lens(box: Box, grid: Grid) -> Lens:
     return Lens(view_of(box)[None], Pane(box), box, grid)
+
+
+def finest_grid(view: np.ndarray, pane: Pane) -> Grid:
+    """A pane that has fewer pixels than the part of the film that it shows is compared with a film as blurred."""
+    blurs = np.sqrt(_LEAST_VARIANCE + _OWN_BLUR**2) * np.abs(view[2:]) / view_of(pane.box)[2:]
+    across, down = np.maximum(
+        np.round(blurs * 4) / 4 - 0.1, FINE.blurs
+    ).tolist()  # rounded, for the film's cached lenses
+    return Grid(1, (across, down))
 
 
 def view_of(box: Box) -> np.ndarray:
@@ -86,14 +97,15 @@ def similarity(trailer: np.ndarray, masks: np.ndarray, film: np.ndarray) -> np.n
 
 
 def refine(
-    view: np.ndarray, pixels: np.ndarray, edges: np.ndarray, pane: Pane, film_box: Box, steps: tuple[float, ...]
+    view: np.ndarray, pixels: np.ndarray, film_pixels: np.ndarray, pane: Pane, film_box: Box, steps: tuple[float, ...]
 ) -> tuple[np.ndarray, float]:
     """Local search for the shift and zoom that best align two frames, and their likeness. `steps` are in film pixels."""
+    edges = film_edges(film_pixels, film_box, grid := finest_grid(view, pane))
     for step in steps:
         zoom = 2 * step / max(np.abs(view[2:]) * SHAPE[::-1])
         views = view + np.hstack([_MOVES[:, :2] * step / SHAPE[::-1], _MOVES[:, 2:] * zoom * view[2:]])
-        lens = Lens(views, pane, film_box, FINE)
-        likeness = similarity(lens(pixels[None]), lens.masks, edges[None])
+        lens = Lens(views, pane, film_box, grid)
+        likeness = similarity(lens(pixels), lens.masks, edges)
         view = views[likeness.argmax()]
     return view, float(likeness.max())
 
@@ -104,7 +116,8 @@ def _kernels(
     hidden: tuple[float, ...],
     film_span: tuple[float, ...],
     pixels: int,
-    grid: Grid,
+    step: int,
+    blur: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each (centre, size) on one axis: smoothing and derivative kernels (views, points, pixels), and a mask.
 
@@ -112,7 +125,7 @@ def _kernels(
     """
     placings, which = np.unique(placings, axis=0, return_inverse=True)
     centres, sizes = placings.T.astype(np.float32)[:, :, None]
-    points = (np.arange(pixels // grid.step, dtype=np.float32) + 0.5) / (pixels // grid.step)
+    points = (np.arange(pixels // step, dtype=np.float32) + 0.5) / (pixels // step)
     scale = (span[1] - span[0]) / sizes
     wanted = ((span[0] + span[1]) / 2 + (points - centres) * scale) * pixels
     first, last = np.ceil(span[0] * pixels - 0.1), np.floor(span[1] * pixels + 0.1)
@@ -126,7 +139,7 @@ def _kernels(
 
     sources = np.arange(pixels, dtype=np.float32) + 0.5
     offsets = sources - wanted[..., None]
-    variance = np.maximum((grid.blur**2 + _OWN_BLUR**2) * scale**2 - _OWN_BLUR**2, 0.3)[..., None]
+    variance = np.maximum((blur**2 + _OWN_BLUR**2) * scale**2 - _OWN_BLUR**2, _LEAST_VARIANCE)[..., None]
     level = np.exp(np.maximum(-(offsets**2) / (2 * variance), -30)) * is_picture(sources)
     level /= level.sum(axis=2, keepdims=True) + 1e-9
     offsets -= (level * offsets).sum(axis=2, keepdims=True)

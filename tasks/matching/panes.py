@@ -24,6 +24,7 @@ _LEAST_SEAM, _CHANCE = 0.45, 3.0
 _USUAL_WEIGHT = 1.4  # the mean over a trailer's shots is less noisy than one shot, so it counts for more
 _LEAST_AREA, _LEAST_SIDE = 0.12, 0.22  # of the frame. Less leaves too few pixels of a fingerprint.
 _MOST_AREA = 0.85  # more is the whole picture with a sliver of border
+_WIDEST = 4.0  # as a ratio. Half of a 16:9 frame is 3.6; a wider strip is what a title or a bar leaves.
 _LEAST_DETAIL = 0.3  # of the sharpest pane's. A pane with less is blur or plain colour.
 _TALLEST_OVERLAY = 0.5  # of the pane
 _BUSY, _LEAST_CONTRAST = 2.0, 3.0  # a title's rows have this many times the usual contrast, and these levels more
@@ -114,7 +115,8 @@ def _cells(steps: np.ndarray, area: _Area) -> Iterator[_Area]:
     lines = [_lines(steps, area, axis) for axis in (0, 1)]
     axis = int(np.argmax([max(each.values(), default=0) for each in lines]))
     if not lines[axis]:
-        yield from [area] * bool(sides.prod() < _MOST_AREA)
+        height, width = sides * steps.shape[2:]
+        yield from [area] * bool(sides.prod() < _MOST_AREA and width < _WIDEST * height)
         return
     for ends in pairwise([area[axis].start, *lines[axis], area[axis].stop]):
         yield from _cells(steps, (area[0], slice(*ends)) if axis else (slice(*ends), area[1]))

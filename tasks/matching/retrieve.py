@@ -10,7 +10,7 @@ import numpy as np
 
 from movielights.storage.fingerprints import SHAPE
 from movielights.storage.footage import Footage, Span
-from movielights.tasks.matching.edges import COARSE, FINE, Lens, film_edges, refine, similarity, view_of
+from movielights.tasks.matching.edges import COARSE, Lens, film_edges, refine, similarity, view_of
 from movielights.tasks.matching.panes import Pane
 from movielights.tasks.matching.threads import in_parallel
 from movielights.tasks.media.borders import Box
@@ -111,11 +111,8 @@ class Retriever:
         for column in _best_of_each(best, film.times_s[frames] // _APART_S)[:_REFINED]:
             if best[column] > max(_LEAST_LIKENESS, best.max() - _WITHIN):
                 sample, view = divmod(likeness[:, column].argmax(), len(lens.views))
-                pixels, edges = (
-                    self._trailer.pixels(own[[sample]]),
-                    film_edges(film.pixels(frames[[column]]), film.usual_box, FINE),
-                )
-                fit = refine(lens.views[view], pixels[0], edges[0], query.pane, film.usual_box, (0.7, 0.35))
+                pair = self._trailer.pixels(own[[sample]]), film.pixels(frames[[column]])
+                fit = refine(lens.views[view], *pair, query.pane, film.usual_box, (0.7, 0.35))
                 candidates.append(Candidate(frames[column], *fit))
         shots = film.shot_at(film.times_s[[each.film_frame for each in candidates]])
         return [candidates[each] for each in _best_of_each(np.array([each.likeness for each in candidates]), shots)]
