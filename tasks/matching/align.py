@@ -43,13 +43,6 @@ class Alignment:
     """The fraction of the trailer's edge energy that varies over time."""
     points: int
     """The number of grid points compared, or fewer in proportion if they were blurred together."""
-    frames: int
-    """The number of film frames compared."""
-    share: float
-    """The fraction of the query's frames that fit."""
-    is_panned: bool
-    is_guess: bool
-    """Whether only a pane of the trailer's picture was compared."""
     plain: float
     """The fraction of the film frame that is near its median grey level. High for a title card."""
 
@@ -80,7 +73,7 @@ def rival_alignments(trailer: Footage, query: Query, film: Footage, candidates: 
     for candidate in candidates[:_RIVALS]:
         if candidate.likeness >= max(_LEAST_LIKENESS, _RIVAL_SHARE * candidates[0].likeness):
             yield (alignment := align(trailer, query, film, candidate))
-            if min(alignment.picture, alignment.motion, alignment.share) > _UNRIVALLED:
+            if min(alignment.picture, alignment.motion) > _UNRIVALLED:
                 return
 
 
@@ -110,11 +103,9 @@ def align(trailer: Footage, query: Query, film: Footage, candidate: Candidate) -
         row = fit.along.argmax()
         view, _ = refine(view, pixels[[row]], film.pixels(nearby[fit.opposite[[row]]]), pane, film_box, (0.35, 0.15))
         fit = fitted(view)
-    is_panned = False
     if len(own) > _PAN_DEGREE + 2 and max(fit.along.mean(), _HOPELESS) < _PAN_IF_UNDER * fit.along.max():
-        panned = [fitted(views) for views in _pans(view, pixels, times_s, theirs, film_times_s, pane, film_box, grid)]
-        if is_panned := bool(panned and panned[0].along.mean() > fit.along.mean() + _PAN_GAIN):
-            fit = panned[0]
+        for views in _pans(view, pixels, times_s, theirs, film_times_s, pane, film_box, grid):
+            fit = panned if (panned := fitted(views)).along.mean() > fit.along.mean() + _PAN_GAIN else fit
 
     held = _supported(fit.along)
     # Pair each film frame with the nearest trailer frame, since the film is sampled at a lower frame rate.
@@ -135,10 +126,6 @@ def align(trailer: Footage, query: Query, film: Footage, candidate: Candidate) -
         motion=_cosine(changes, film_changes),
         movement=np.vdot(changes, changes) / (np.vdot(ours, ours) + 1),
         points=max(1, int(masks.sum() / len(masks) * np.prod(np.divide(FINE.blurs, grid.blurs)))),
-        frames=len(columns),
-        share=(held.stop - held.start) / len(own),
-        is_panned=is_panned,
-        is_guess=pane != Pane(trailer.boxes[span.shot]),
         plain=np.mean(np.abs(grey - np.median(grey)) < 3),
     )
 

@@ -6,42 +6,28 @@ from scipy.special import expit
 from movielights.tasks.matching.align import Alignment
 
 ACCEPT = 0.35  # acceptance threshold; it gave the fewest errors on the tuning trailers
-WEIGHTS = (
-    -9.98,
-    5.15,
-    4.25,
-    -2.94,
-    -0.46,
-    -0.63,
-    -0.62,
-    1.97,
-    1.01,
-    1.37,
-)  # one per entry of `signals`; fitted by benchmarks/matching_fit.py
+#: One per entry of `signals`, fitted to generated trailers with classic edits. A fit that includes the social styles
+#: asks for more picture similarity than the early renders in real trailers have, so those get weights of their own.
+WEIGHTS = (-7.49, 8.41, 6.03, -6.39, 0.57)
+NARROW_WEIGHTS = (-0.14, -2.29)  # one per entry of `narrow_signals`; fitted by benchmarks/matching_fit.py
+_WHOLE_POINTS = 900  # of a letterboxed scope picture
 
 
 def signals(alignment: Alignment) -> np.ndarray:
     unshared_movement = (1 - alignment.motion) * np.sqrt(min(alignment.movement, 0.15))  # high for another take
     breadth = np.log(alignment.points / 500)  # a small crop matches by chance more easily
-    return np.array(
-        [
-            1,
-            alignment.picture,
-            alignment.motion,
-            unshared_movement,
-            breadth,
-            breadth**2,
-            abs(alignment.speed) < 0.49,
-            -np.log(1.02 - alignment.picture),
-            alignment.motion * np.log(alignment.frames),
-            alignment.share,
-        ]
-    )
+    return np.array([1, alignment.picture, alignment.motion, unshared_movement, breadth])
+
+
+def narrow_signals(alignment: Alignment) -> np.ndarray:
+    """0 for a whole picture. A small pane is tried in many more places, so it must be more alike."""
+    narrowness = max(0, np.log(_WHOLE_POINTS / alignment.points))
+    return narrowness * np.array([narrowness, 1 - alignment.picture])
 
 
 def score_of(alignment: Alignment) -> float:
     """The model's probability, from 0 to 1, that the alignment is a true match."""
-    return float(expit(signals(alignment) @ WEIGHTS))
+    return float(expit(signals(alignment) @ WEIGHTS + narrow_signals(alignment) @ NARROW_WEIGHTS))
 
 
 def look_alikes(accepted: list[Alignment]) -> list[bool]:

@@ -72,6 +72,7 @@ STEPS = [
     ),
     Step(
         name="matches",
+        version=2,
         by_film=True,
         kinds=("trailer",),
         reads=("fingerprints", "visual_features"),
