@@ -99,7 +99,7 @@ def similarity(trailer: np.ndarray, masks: np.ndarray, film: np.ndarray) -> np.n
 def refine(
     view: np.ndarray, pixels: np.ndarray, film_pixels: np.ndarray, pane: Pane, film_box: Box, steps: tuple[float, ...]
 ) -> tuple[np.ndarray, float]:
-    """Local search for the shift and zoom that best align two frames, and their likeness. `steps` are in film pixels."""
+    """Local search for the shift and zoom that best align two frames, and their likeness. `steps` are film pixels."""
     edges = film_edges(film_pixels, film_box, grid := finest_grid(view, pane))
     for step in steps:
         zoom = 2 * step / max(np.abs(view[2:]) * SHAPE[::-1])

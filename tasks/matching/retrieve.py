@@ -26,7 +26,7 @@ _REFINED, _WITHIN, _LEAST_LIKENESS = (
     0.12,
     0.45,
 )  # frames that are refined, if they are near the best and not hopeless
-_AREA_BONUS = 0.12  # in likeness, by the log of a view's area: among so many small views, one fits by chance
+_ZOOM_COST = 0.2  # in likeness, by the log of the zoom: among so many small views, one fits by chance
 _INDEX_EVERY = 4  # neighbouring frames are alike, so index one in four and add a hit's neighbours afterwards
 _GPU_TRIAL = """
 import faiss, numpy
@@ -107,8 +107,8 @@ class Retriever:
         lens = self._lens(query.pane, self._thorough)
         theirs = film_edges(film.pixels(frames), film.usual_box, COARSE)
         likeness = similarity(lens(self._trailer.pixels(own)), lens.masks, theirs)
-        areas = lens.masks.sum(axis=1, keepdims=True) + 1
-        likeness = (likeness + _AREA_BONUS * np.log(areas / areas.max())).reshape(-1, len(frames))
+        zooms = (view_of(film.usual_box)[2:] / np.abs(lens.views[:, 2:])).min(axis=1, keepdims=True).clip(1)
+        likeness = (likeness - _ZOOM_COST * np.log(zooms)).reshape(-1, len(frames))
         best, candidates = likeness.max(axis=0), []
         # A small crop is like many frames on the coarse grid. The fine grid tells them apart, but needs the exact view.
         for column in _best_of_each(best, film.times_s[frames] // _APART_S)[:_REFINED]:

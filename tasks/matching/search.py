@@ -19,7 +19,7 @@ _NOT_FOUND = "not in this film"
 _SPILL_S = 0.2  # a shorter overlap with a neighbouring film shot is treated as alignment error
 _USUAL_PANES = 3  # are tried on every shot that lacks a match; each costs as much time as the shot itself
 _BEYOND_DOUBT = 0.85  # a whole picture that is this like the film has no other panes
-_PLAIN, _PLAIN_CARD = 0.9, 0.5  # a flatter frame is a card; stricter if CLIP also says so
+_PLAINEST = (0.9, 0.5, -1)  # a flatter frame is a card, if CLIP says so of neither video's shot, of one, or of both
 
 
 @dataclass(frozen=True)
@@ -97,14 +97,15 @@ def _weigh(trailer: Footage, span: Span, movie: Footage, alignment: Alignment) -
     score = score_of(alignment)
     if score < ACCEPT:
         return Finding(span, _NOT_FOUND, score)
-    plainest = _PLAIN_CARD if trailer.content[span.shot] in NOT_FOOTAGE else _PLAIN
-    if movie.content[main] in NOT_FOOTAGE or alignment.plain > plainest:
-        return Finding(span, NOT_FOOTAGE.get(movie.content[main], NOT_FOOTAGE["card"]), score)
+    # One side alone may pass for a card, as when only the film has its title over this footage.
+    cards = [NOT_FOOTAGE[each] for each in (movie.content[main], trailer.content[span.shot]) if each in NOT_FOOTAGE]
+    if alignment.plain > _PLAINEST[len(cards)]:
+        return Finding(span, cards[0] if cards else NOT_FOOTAGE["card"], score)
 
     times_s = trailer.times_s[trailer.frames_of(span)]
     before, after = times_s[times_s < alignment.first_s], times_s[times_s > alignment.last_s]
     start_s = alignment.first_s if len(before) >= FEWEST_FRAMES else span.start_s
     end_s = after[0] if len(after) >= FEWEST_FRAMES else span.end_s
     covered = np.union1d(np.flatnonzero(overlaps_s > _SPILL_S), main).tolist()
-    shots = tuple(shot for shot in covered if movie.content[shot] not in NOT_FOOTAGE)
+    shots = tuple(shot for shot in covered if shot == main or movie.content[shot] not in NOT_FOOTAGE)
     return Finding(Span(span.shot, start_s, end_s), None, score, alignment, shots)
