@@ -121,7 +121,7 @@ def _table(
     return {**rows, "all": sum(rows.values(), Counter())}, errors
 
 
-def _cells(counts: Counter[str]) -> str:
+def cells(counts: Counter[str]) -> str:
     precision = counts["right"] / max(1, counts["right"] + counts["wrong"])
     return f"{precision:.3f} | {counts['found'] / (counts['found'] + counts['missed']):.3f}"
 
@@ -149,8 +149,8 @@ def main() -> None:
 
     print("| edit | true shots | precision | recall | baseline precision | baseline recall |\n" + "| --- " * 6 + "|")
     for edit, counts in ours.items():
-        cells = f"{_cells(counts)} | {_cells(baselines[threshold][edit])}"
-        print(f"| {edit} | {counts['found'] + counts['missed']} | {cells} |")
+        figures = f"{cells(counts)} | {cells(baselines[threshold][edit])}"
+        print(f"| {edit} | {counts['found'] + counts['missed']} | {figures} |")
     for name, counts in (
         ("MovieLights", ours["all"]),
         (f"baseline at cosine {threshold:.3f}", baselines[threshold]["all"]),
