@@ -16,12 +16,17 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import affine_transform
 
-from benchmarks.harness import ids_by_path, timed
+from benchmarks.harness import ffmpeg, ids_by_path, timed
 from benchmarks.matching import PARTS, Claim, cells, generate, mark
 from movielights.storage import fingerprints
 from movielights.storage.footage import Footage
 from movielights.storage.store import Store
+from movielights.storage.video_id import video_id
+from movielights.tasks.catalogue.entries import Entry
+from movielights.tasks.ingest.features import Ingest
+from movielights.tasks.ingest.ingester import Ingester
 from movielights.tasks.matching.verdict import match_shots
+from movielights.tasks.settings import Settings
 
 STYLES = "none|zoom|crop 9 by 16|on blur|split screen|panning|huge titles|three frames|reversed"
 
@@ -60,25 +65,38 @@ def write_long_film(store: Store, key: str, others: list[str]) -> str:
     return f"long {key}"
 
 
+def ingest_repeated(store: Store, trailer: Path, work: Path) -> str:
+    ffmpeg("-stream_loop", -1, "-i", trailer, "-t", 150, "-c", "copy", path := work / "long trailer.mp4")
+    settings = Settings(audio_encoder="logmel")
+    with store.writing():
+        Ingest(store, Entry(key := video_id(path), path, "trailer"), settings, Ingester(settings)).pictures(
+            {}, {"encoder": ""}
+        )
+    return key
+
+
 def main(work: Path, part: str) -> None:
     truth = generate(part, work)
     shutil.rmtree(work / "long-store", ignore_errors=True)
     store = Store(shutil.copytree(work / f"{part}-store", work / "long-store"))
-    ids, rows, seconds = ids_by_path(store), defaultdict(Counter[str]), Counter[str]()
+    ids, rows = ids_by_path(store), defaultdict(Counter[str])
     keys = {title: ids[work / part / title / "film.mp4"] for title in PARTS[part]}
     for title, key in keys.items():
         with store.writing():
             long = write_long_film(store, key, [each for each in keys.values() if each != key])
         for path, pieces in truth.items():
             if title in path and re.search(STYLES, style := Path(path).stem):
-                used_s, verdicts = timed(match_shots, Footage(store, ids[Path(path)]), Footage(store, long))
+                verdicts = match_shots(Footage(store, ids[Path(path)]), Footage(store, long))
                 matched = [each for each in verdicts if each.movie_shots]
                 claims = [Claim(at.span.start_s, at.span.end_s, at.movie_start_s, at.movie_end_s) for at in matched]
                 rows[style].update(mark(claims, pieces)[0])
-                seconds[style] += used_s / len(keys)
-    print("| edit | precision | recall | seconds for a trailer |\n" + "| --- " * 4 + "|")
+        for edit in ("crop 16 by 9", "9 by 16 on blur"):
+            trailer = Footage(store, ingest_repeated(store, work / part / title / "trailers" / f"{edit}.mp4", work))
+            used_s, _ = timed(match_shots, trailer, Footage(store, long))
+            print(f"{title}, {edit}, repeated to 2.5 minutes and {len(trailer.content)} shots: {used_s:.1f} s")
+    print("| edit | precision | recall |\n" + "| --- " * 3 + "|")
     for style, counts in (rows | {"all": sum(rows.values(), Counter())}).items():
-        print(f"| {style} | {cells(counts)} | {seconds.get(style, np.mean(list(seconds.values()))):.1f} |")
+        print(f"| {style} | {cells(counts)} |")
 
 
 if __name__ == "__main__":
