@@ -12,7 +12,7 @@ from movielights.tasks.matching.panes import Pane
 from movielights.tasks.matching.retrieve import Candidate, Query, spread
 from movielights.tasks.media.borders import Box, crop
 
-_RIVALS, _RIVAL_SHARE, _LEAST_LIKENESS = 3, 0.8, 0.4  # aligning is slow, so weak candidates are skipped
+_RIVALS, _RIVAL_SHARE, _LEAST_LIKENESS = 3, 0.85, 0.45  # aligning is slow, so weak candidates are skipped
 _UNRIVALLED = 0.85  # no other take agrees this well in both picture and motion
 _HOPELESS = 0.58  # a likeness that finer alignment does not raise to a match
 _SPEEDS = 2 ** np.linspace(-1, 1, 17)  # 0.5× to 2× in steps of 9%; `_fit_line` refines the best one

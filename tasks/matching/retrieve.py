@@ -21,11 +21,9 @@ _SHOTS_BY_CLIP = 6  # top-k film shots; here and below, more candidates trade sp
 _FRAMES_PER_SHOT = 24  # sampled from each of those shots
 _HITS, _FRAMES_BY_EDGES = 16, 60  # top-k hits in the edge index, for each view and for a query
 _APART_S, _ITEMS_APART = 1.5, 3  # only the best of any hits this close is kept, or one wrong shot would fill the list
-_REFINED, _WITHIN, _LEAST_LIKENESS = (
-    12,
-    0.12,
-    0.45,
-)  # frames that are refined, if they are near the best and not hopeless
+_REFINED, _WITHIN = 12, 0.12  # the most frames to refine, and how far under the best they may be
+_LEAST_LIKENESS = 0.45  # on the coarse grid, under which a frame is not worth refining
+_DECISIVE = 0.88  # on the fine grid. After such a frame, only its look-alikes are worth refining.
 _ZOOM_COST = 0.2  # in likeness, by the log of the zoom: among so many small views, one fits by chance
 _INDEX_EVERY = 4  # neighbouring frames are alike, so index one in four and add a hit's neighbours afterwards
 _GPU_TRIAL = """
@@ -112,7 +110,8 @@ class Retriever:
         best, candidates = likeness.max(axis=0), []
         # A small crop is like many frames on the coarse grid. The fine grid tells them apart, but needs the exact view.
         for column in _best_of_each(best, film.times_s[frames] // _APART_S)[:_REFINED]:
-            if best[column] > max(_LEAST_LIKENESS, best.max() - _WITHIN):
+            is_found = any(each.likeness > _DECISIVE for each in candidates)
+            if best[column] > max(_LEAST_LIKENESS, best.max() - _WITHIN / (3 if is_found else 1)):
                 sample, view = divmod(likeness[:, column].argmax(), len(lens.views))
                 pair = self._trailer.pixels(own[[sample]]), film.pixels(frames[[column]])
                 fit = refine(lens.views[view], *pair, query.pane, film.usual_box, (0.7, 0.35))

@@ -59,6 +59,48 @@ def test_shots_are_found_under_an_edit(match, edit):
     assert (24 * found_s[:, 1] > (0 if edit in ZOOMED else 16)).all() and (24 * found_s[:, 1] < 18 + slack).all()
 
 
+PANE = "split[a][b];[a]scale=512:288,crop=256:144,boxblur=8[back];[b]crop=80:144[pane];[back][pane]overlay=88"
+SQUARE = "split[a][b];[a]crop=80:144,scale=144:256,boxblur=8[back];[b]crop=144:144[pane];[back][pane]overlay=0:56"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        PANE,
+        SQUARE,
+        "pad=288:512:16:150:orange",
+        "drawbox=0:48:256:46:red:fill",
+        "crop=80:144:'mod(n,18)*9'",
+    ],
+)
+def test_shots_are_found_in_a_social_format(match, edit):
+    verdicts = match([SHOTS[7].cut(4, 22), SHOTS[0].cut(2, 20), SHOTS[4].cut(6, 24)], edit)
+    assert [each.movie_shots for each in verdicts] == [(8,), (1,), (5,)]
+
+
+def test_both_panes_of_a_split_screen_are_found(match):
+    halves = [
+        Take(np.concatenate([SHOTS[each].frames[:, :, 64:192] for each in pair], axis=2), SHOTS[0].sound)
+        for pair in ((7, 1), (4, 6))
+    ]
+    found = {(each.span.shot, each.movie_shots) for each in match(halves)}
+    assert found == {(0, (8,)), (0, (2,)), (1, (5,)), (1, (7,))}
+
+
+def test_reversed_shots_keep_their_place_in_the_film(match):
+    verdicts = match([SHOTS[7].cut(4, 22), SHOTS[0].cut(2, 20)], "reverse")
+    assert [each.movie_shots for each in verdicts] == [(1,), (8,)]
+    found_s = np.array([(each.movie_start_s, each.movie_end_s) for each in verdicts])
+    assert 24 * found_s == pytest.approx(np.array([(26, 44), (196, 214)]), abs=3)
+
+
+def test_each_flash_cut_has_a_row_of_its_own(match):
+    stranger = make_scene(np.random.default_rng(9), False)[0]
+    verdicts = match([SHOTS[0], *(each.cut(8, 11) for each in (SHOTS[7], stranger, SHOTS[4])), SHOTS[2]])
+    assert [each.movie_shots for each in verdicts] == [(1,), (8,), (), (5,), (3,)]
+    assert [24 * each.span.start_s for each in verdicts] == pytest.approx([0, 24, 27, 30, 33])
+
+
 def test_a_card_that_the_film_has_too_a_blank_and_a_stranger_are_rejected(match):
     blank = Take(np.zeros_like(CARD.frames), CARD.sound)
     verdicts = match([CARD, SHOTS[1], blank, make_scene(RANDOM, False)[0]])
