@@ -5,6 +5,7 @@
 Videos that are already in WORK_DIR are not made again. Times are processor seconds.
 """
 
+import re
 import sys
 import time
 from bisect import bisect
@@ -87,7 +88,9 @@ def measure_edits(store: Store) -> None:
         apart = [key for key in others if tuple(sorted((film, key))) not in twins]
         named_apart = [key for key in others if not search.share_footage(store, film, key)]
         print(f"| {source} | {len(others) - len(apart)} | {len(others) - len(named_apart)} | {apart} {named_apart} |")
-    false = [pair for pair in twins if len({key.partition(";")[0] for key in pair}) > 1 or "sequel" in str(pair)]
+    # The scenes that an edit adds are the sequel's, so those two do share footage.
+    unrelated = [pair for pair in twins if "sequel" in str(pair) and not re.search("added|breaks|all that", str(pair))]
+    false = [pair for pair in twins if len({key.partition(";")[0] for key in pair}) > 1] + unrelated
     print(f"False twins: {false}")
 
 
