@@ -1,9 +1,10 @@
 """Ingest beside the stock pipeline, bare decoding and PySceneDetect: the time each takes, and whether they agree.
 
-    python -m benchmarks.ingest [INPUT ...] [--device cuda] [--precision float32] [--offline] [--minutes N]
+    python -m benchmarks.ingest [INPUT ...] [--device cuda] [--precision float32] [--offline] [--minutes N] [--alone]
 
 Loading the networks is not timed. PANN has random weights. With --offline so has CLIP, and the inputs are
 synthetic, so that it runs with no data and no network. --minutes repeats each input to that length.
+--alone times nothing but ingest, since the stock pipeline is slow on a long film.
 """
 
 import argparse
@@ -132,7 +133,9 @@ def f1(counts: Counter[str], *kinds: str) -> str:
     return f"{2 * found / max(1, 2 * found + missed + extra):.3f} ({found} found, {missed} missed, {extra} extra)"
 
 
-def main(inputs: list[str], device: str, precision: str, offline: bool, minutes: float | None, scratch: Path) -> None:
+def main(
+    inputs: list[str], device: str, precision: str, offline: bool, minutes: float | None, alone: bool, scratch: Path
+) -> None:
     cnn14 = write_panns_checkpoint(scratch / "panns.pth")
     settings = Settings(device=device, precision=precision, panns_weights=scratch / "panns.pth")
     if offline:
@@ -154,8 +157,11 @@ def main(inputs: list[str], device: str, precision: str, offline: bool, minutes:
     for name in inputs:
         path = input_file(name, scratch)
         video = probe(repeated(path, minutes, scratch) if minutes else path)
-        decoding_s, _ = timed(ffmpeg, "-i", video.path, "-f", "null", "-")
         ours_s, key = timed(ingest, video.path, store, ingester, settings)
+        if alone:
+            print(f"| {name} | {video.stated_duration_s:.0f} | {ours_s:.1f} |{' not run |' * 3}", flush=True)
+            continue
+        decoding_s, _ = timed(ffmpeg, "-i", video.path, "-f", "null", "-")
         stock_s, transitions = timed(stock.ingest, video.path, float(video.frame_rate))
         other = "not run" if offline else f"{ours_s / timed(detect_adaptive, video.path)[0]:.1f}"
         figures = " | ".join(f"{each:.1f}" for each in (ours_s, stock_s / ours_s, ours_s / decoding_s))
@@ -178,7 +184,8 @@ if __name__ == "__main__":
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--offline", action="store_true")
     parser.add_argument("--minutes", type=float)
+    parser.add_argument("--alone", action="store_true")
     options = parser.parse_args()
     chosen = options.inputs or (["synthetic"] if options.offline else [*REAL, *ENCODINGS])
     with tempfile.TemporaryDirectory() as folder:
-        main(chosen, options.device, options.precision, options.offline, options.minutes, Path(folder))
+        main(chosen, options.device, options.precision, options.offline, options.minutes, options.alone, Path(folder))
