@@ -8,7 +8,7 @@ from helpers import cosines
 from benchmarks.harness import ffmpeg
 from movielights.demo import make_film
 from movielights.tasks.ingest.ingester import Ingester
-from movielights.tasks.media.decode import decode_picture
+from movielights.tasks.media.decode import _nvdec_options, decode_picture
 from movielights.tasks.media.probe import probe
 from movielights.tasks.settings import Settings
 
@@ -51,6 +51,7 @@ def test_a_gpu_gives_the_same_frames(encoding, tmp_path):
 def test_a_gpu_finds_the_same_shots_and_embeddings(ingester, tmp_path):
     make_film(tmp_path / "film", 0, scenes=4)
     ffmpeg("-i", tmp_path / "film/film.mp4", "-s", "1920x1080", *HEVC.split(), path := tmp_path / "a.mkv")
+    assert _nvdec_options(probe(path), 0), "the processor would decode it"
     on_gpu = Ingester(Settings(device="cuda", audio_encoder="logmel"))
     found, expected = (each.pictures(probe(path)).shots for each in (on_gpu, ingester))
     assert len(found) > 4
