@@ -107,7 +107,7 @@ class Retriever:
         likeness = similarity(lens(self._trailer.pixels(own)), lens.masks, theirs)
         zooms = (view_of(film.usual_box)[2:] / np.abs(lens.views[:, 2:])).min(axis=1, keepdims=True).clip(1)
         likeness = (likeness - _ZOOM_COST * np.log(zooms)).reshape(-1, len(frames))
-        best, candidates = likeness.max(axis=0), []
+        best, candidates = likeness.max(axis=0), list[Candidate]()
         # A small crop is like many frames on the coarse grid. The fine grid tells them apart, but needs the exact view.
         for column in _best_of_each(best, film.times_s[frames] // _APART_S)[:_REFINED]:
             is_found = any(each.likeness > _DECISIVE for each in candidates)

@@ -81,10 +81,11 @@ class Search:
 
 
 def _matches(tried: _Tried) -> _Tried:
-    """The accepted findings, best first, less any whose pane overlaps that of a better one."""
+    """The accepted findings, best first, less any that shares its pane or its film shots with a better one."""
     kept: _Tried = {}
     for pane, finding in sorted(tried.items(), key=lambda each: -(each[1].score or 0)):
-        if finding.alignment and not any(map(pane.overlaps, kept)):
+        is_repeat = any(pane.overlaps(at) or each.movie_shots == finding.movie_shots for at, each in kept.items())
+        if finding.alignment and not is_repeat:
             kept[pane] = finding
     return kept
 

@@ -74,7 +74,7 @@ def test_in_the_inbox_each_finds_its_film_and_a_stranger_none(real, test_data, t
 def test_big_buck_bunnys_opening_titles_are_marked_and_reach_no_moment(real):
     titled = real.sql(
         "select start_s, end_s from shots join videos using (video_id) "
-        f"where title = '{BUNNY}' and kind = 'movie' and content = 'titled'"
+        f"where title = '{BUNNY}' and kind = 'movie' and content != 'footage' and end_s < 480"
     )
     moments = movielights.predict(
         real.library / BUNNY / f"{BUNNY}.mp4", real.store.path, count=200, skip_ending=0
