@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import av
@@ -88,20 +89,24 @@ class Cutter:
         source = source_of(video, **self._seek_before(start_s), **self._clock)
         # With its own input, each stream's restarts are closed just as they were when it was decoded alone.
         sound_source = source if self._can_seek else source_of(video, vn=None)
-        output = ffmpeg.output(
-            self._picture(source, start_s, end_s, to).trim(end_frame=frames),
-            self._sound(sound_source, start_s, frames / to.rate),
-            f"file:{out}",
-            vcodec="libx264",
-            preset="veryfast",
-            crf=18,
-            video_track_timescale=to.rate.numerator * max(1, 10_000 // to.rate.numerator),
-            r=str(to.rate),
-            map_metadata=-1,
-            map_chapters=-1,
-            **options,
-        )
-        run(output)
+        with TemporaryDirectory() as scratch:
+            # The sound is cut first, by itself: ffmpeg can deadlock if both streams pass through two filter graphs.
+            sound = f"file:{scratch}/sound.w64"
+            run(self._sound(sound_source, start_s, frames / to.rate).output(sound, acodec="pcm_f32le"))
+            output = ffmpeg.output(
+                self._picture(source, start_s, end_s, to).trim(end_frame=frames),
+                ffmpeg.input(sound).audio,
+                f"file:{out}",
+                vcodec="libx264",
+                preset="veryfast",
+                crf=18,
+                video_track_timescale=to.rate.numerator * max(1, 10_000 // to.rate.numerator),
+                r=str(to.rate),
+                map_metadata=-1,
+                map_chapters=-1,
+                **options,
+            )
+            run(output)
         _check_lengths(out, frames / to.rate, f"the clip from {start_s:.2f} to {end_s:.2f} s")
 
     def _picture(self, source: Any, start_s: float, end_s: float, to: Format) -> Any:

@@ -3,6 +3,7 @@
 ffmpeg rebuilds a filter graph whenever an input changes its size, layout or rate. Every filter in that graph then
 forgets what it has counted or buffered. A second graph that is fed by the first, in one fixed format, is never rebuilt.
 That second graph is not flushed at the end of the stream, so padding and resampling belong in the first.
+One ffmpeg may do this for only one stream, or its scheduler can deadlock.
 """
 
 import re

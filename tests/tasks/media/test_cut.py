@@ -1,5 +1,6 @@
 """Every frame of these synthetic videos shows its own number, and a beep starts with each flash."""
 
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import av
@@ -10,6 +11,7 @@ from benchmarks.harness import ffmpeg
 from movielights.tasks.media.cut import Cutter, Format, is_our_cut, join
 from movielights.tasks.media.decode import decode_picture
 from movielights.tasks.media.probe import probe
+from movielights.tasks.media.process import supervised
 
 FRAMES, FLASH = 150, 96
 H264 = "-c:v libx264 -preset veryfast -pix_fmt yuv420p -g 40"
@@ -138,3 +140,16 @@ def test_a_clip_is_upright_and_keeps_its_colours(tmp_path, coding):
     assert (frame.width, frame.height, frame.rotation, frame.colorspace, frame.color_range) == (48, 96, 0, 1, 1)
     shown = ffmpeg("-i", clip, "-frames:v", 1, "-pix_fmt", "rgb24", "-f", "rawvideo", "-")
     assert list(shown[:3]) == pytest.approx([0xC0, 0x30, 0x60], abs=4)
+
+
+def test_many_clips_at_once_all_end(tmp_path):
+    """ffmpeg's scheduler deadlocked on a third of these when one process cut both picture and sound."""
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=256x144:24:d=8[out0];sine=d=8[out1]", path := tmp_path / "a.mp4")
+    cutter = Cutter(probe(path), 8)
+
+    def cut(number):
+        with supervised(60, lambda: False):
+            return cutter.write_part(0.5, 1.5, tmp_path / f"{number}.mov", cutter.format)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(cut, range(24))) == [1] * 24
