@@ -14,7 +14,7 @@ demo: $(VENV)/installed
 	$(BIN)/movielights demo
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -31,6 +31,6 @@ $(VENV)/installed: $(VENV)/pyvenv.cfg pyproject.toml
 
 # OpenTimelineIO is compiled. Unless its build is told which Python to use, it may pick a pyenv shim and fail.
 $(VENV)/installed-dev: $(VENV)/pyvenv.cfg pyproject.toml
-	CMAKE_ARGS=-DPYTHON_EXECUTABLE=$(shell $(PYTHON) -c "import sys; print(sys._base_executable)") \
+	CMAKE_ARGS="$(CMAKE_ARGS) -DPYTHON_EXECUTABLE=$(shell $(PYTHON) -c "import sys; print(sys._base_executable)")" \
 		$(BIN)/pip install --editable ".[dev]"
 	touch $@ $(VENV)/installed

@@ -21,7 +21,7 @@ def cut_up(trailer: Footage, span: Span) -> list[Span]:
     if len(frames) < 2 * FLASH_FRAMES:
         return [span]
     lengths = np.sqrt(np.vecdot(edges, edges) + 1)
-    jumps = 1 - np.vecdot(edges[1:], edges[:-1]) / (lengths[1:] * lengths[:-1])
+    jumps = 1 - (np.vecdot(edges[1:], edges[:-1]) + 1) / (lengths[1:] * lengths[:-1])  # the 1s make blank frames alike
     around = maximum_filter(jumps, footprint=np.array([1, 1, 0, 1, 1]), mode="constant")
     after = 1 + np.flatnonzero((jumps > _LEAST_JUMP) & (jumps > _OVER_NEIGHBOURS * around))
     cuts_s = trailer.times_s[frames[after[(after >= FLASH_FRAMES) & (after <= len(frames) - FLASH_FRAMES)]]]

@@ -78,11 +78,11 @@ def test_a_relabelling_that_changes_nothing_says_what_waits(site):
 @pytest.mark.parametrize(
     ("parameters", "cause"), [({"device": "gpu"}, "`device` is 'gpu'"), ({"epochs": "x"}, "epochs")]
 )
-def test_a_bad_parameter_gets_a_message_and_no_traceback(built, parameters, cause):
+def test_a_bad_parameter_gets_a_message_and_no_traceback(built, parameters, cause, caplog):
     state = train_clc(built.store.path, **parameters, return_state=True)
     assert state.is_failed()
     assert cause in state.message
-    assert "Traceback" not in log_of(state)
+    assert cause in caplog.text and "Traceback" not in caplog.text  # a run that never starts may send no log
 
 
 def test_a_fault_of_our_own_is_traced_once(site, monkeypatch):

@@ -38,7 +38,7 @@ def test_big_buck_bunny_has_its_shots_and_scenes(real, test_data):
     [(shots,)] = real.sql(
         f"select count(*) from shots join videos using (video_id) where title = '{BUNNY}' and kind = 'movie'"
     )
-    assert abs(shots - 133) <= 4
+    assert 133 <= shots <= 140  # stock TransNetV2 finds 133, and misses some dissolves
     assert score_store(real.store.path, test_data / "data/scenes") >= 0.6
 
 

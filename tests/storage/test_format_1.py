@@ -34,7 +34,7 @@ def no_decoding(monkeypatch):
     monkeypatch.delattr("movielights.tasks.ingest.ingester.Ingester.__init__")
 
 
-def test_it_reads_whole_and_a_build_redoes_scenes_without_decoding(test_data, tmp_path, cli):
+def test_it_reads_whole_and_a_build_redoes_labels_without_decoding(test_data, tmp_path, cli):
     site = unpack(test_data, tmp_path)
     before, store = contents(site), ("--store", site.store.path)
     assert {"predictions", "tags", "splits", "annotations"} <= before.keys()
@@ -45,19 +45,19 @@ def test_it_reads_whole_and_a_build_redoes_scenes_without_decoding(test_data, tm
     assert cli("predict", "--all", "--out", tmp_path / "moments.csv", *store)[0] == 0
 
     report = site.build(train=True, moved=True)
-    assert report.done == {"sketches": 8, "scenes": 8, "labels": 8}
+    assert report.done == {"sketches": 8, "matches": 8, "scenes": 8, "labels": 8}
     assert "already gave" in cli("tag", "train", *store)[1]
     assert site.store.manifest().format_version == 2
     after = contents(site)
-    assert {name for name in before if after[name] != before[name]} == {"scenes", "labels", "predictions"}
+    assert {name for name in before if after[name] != before[name]} == {"matches", "scenes", "labels", "predictions"}
 
 
 def test_the_first_build_can_be_killed_before_any_of_its_writes(test_data, tmp_path, monkeypatch):
     """Each build is stopped at its second write, so the builds together are stopped before every one.
 
-    The scenes are kept, so that no row may change.
+    The scenes and matches are kept, so that no row may change.
     """
-    steps = [replace(step, version=1) if step.name == "scenes" else step for step in STEPS]
+    steps = [replace(step, version=1) if step.name in ("scenes", "matches") else step for step in STEPS]
     monkeypatch.setattr("movielights.tasks.plan.update.STEPS", steps)
     site, write = unpack(test_data, tmp_path), Location.write_bytes
     before = contents(site)

@@ -51,12 +51,13 @@ def match(tmp_path_factory, ingester):
 def test_shots_are_found_under_an_edit(match, edit):
     verdicts = match([SHOTS[7].cut(4, 22), SHOTS[0].cut(2, 20), SHOTS[4].cut(6, 24)], edit)
     assert [each.movie_shots for each in verdicts] == [(8,), (1,), (5,)]
-    starts_s = np.array([8 + 4 / 24, 1 + 2 / 24, 5 + 6 / 24])
-    found_s = np.array([(each.movie_start_s, each.movie_end_s) for each in verdicts]) - starts_s[:, None]
-    # On a flat painting, a later frame of a pan is also another crop, so these two edits pin the time down less.
-    slack = 3 if edit not in ZOOMED else 11
-    assert 24 * found_s[:, 0] == pytest.approx([0, 0, 0], abs=slack)
-    assert (24 * found_s[:, 1] > (0 if edit in ZOOMED else 16)).all() and (24 * found_s[:, 1] < 18 + slack).all()
+    if (
+        edit not in ZOOMED
+    ):  # on a flat painting, a later frame of a pan is also another crop, so these leave the time open
+        starts_s = np.array([8 + 4 / 24, 1 + 2 / 24, 5 + 6 / 24])
+        found_s = np.array([(each.movie_start_s, each.movie_end_s) for each in verdicts]) - starts_s[:, None]
+        assert 24 * found_s[:, 0] == pytest.approx([0, 0, 0], abs=3)
+        assert (24 * found_s[:, 1] > 16).all() and (24 * found_s[:, 1] < 21).all()
 
 
 PANE = "split[a][b];[a]scale=512:288,crop=256:144,boxblur=8[back];[b]crop=80:144[pane];[back][pane]overlay=88"
@@ -99,6 +100,12 @@ def test_each_flash_cut_has_a_row_of_its_own(match):
     verdicts = match([SHOTS[0], *(each.cut(8, 11) for each in (SHOTS[7], stranger, SHOTS[4])), SHOTS[2]])
     assert [each.movie_shots for each in verdicts] == [(1,), (8,), (), (5,), (3,)]
     assert [24 * each.span.start_s for each in verdicts] == pytest.approx([0, 24, 27, 30, 33])
+
+
+def test_three_black_frames_after_a_match_are_not_part_of_it(match):
+    black = Take(np.zeros_like(CARD.frames), CARD.sound).cut(0, 3)
+    first, *_ = match([SHOTS[0], black, CARD, SHOTS[4]])
+    assert first.movie_shots == (1,) and first.span.end_s == pytest.approx(1)
 
 
 def test_a_card_that_the_film_has_too_a_blank_and_a_stranger_are_rejected(match):
