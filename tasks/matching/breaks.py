@@ -12,18 +12,20 @@ from movielights.tasks.matching.edges import COARSE, film_edges
 FEWEST_FRAMES = 4  # the shortest piece to split off a shot at a break; lower also splits on noise
 FLASH_FRAMES = 3  # the briefest shot that editors use. Fewer frames are spill over a cut.
 _LEAST_JUMP, _OVER_NEIGHBOURS = 0.25, 2.0  # of a cut, in cosine distance. Fast action has such jumps too, but in runs.
+_BLANK = 1.1  # the length of an edge map with no edges is 1, and that of a picture about 10
 _LONGEST_SEARCH = 500  # frames searched, to bound the cost of a long shot
 
 
 def cut_up(trailer: Footage, span: Span) -> list[Span]:
-    """The span, divided at each unmistakable cut."""
+    """The span, divided at each unmistakable cut, and where a blank starts or ends."""
     frames, edges = _edges(trailer, span)
     if len(frames) < 2 * FLASH_FRAMES:
         return [span]
     lengths = np.sqrt(np.vecdot(edges, edges) + 1)
     jumps = 1 - (np.vecdot(edges[1:], edges[:-1]) + 1) / (lengths[1:] * lengths[:-1])  # the 1s make blank frames alike
     around = maximum_filter(jumps, footprint=np.array([1, 1, 0, 1, 1]), mode="constant")
-    after = 1 + np.flatnonzero((jumps > _LEAST_JUMP) & (jumps > _OVER_NEIGHBOURS * around))
+    is_cut = (jumps > _LEAST_JUMP) & (jumps > _OVER_NEIGHBOURS * around)
+    after = 1 + np.flatnonzero(is_cut | np.diff(lengths < _BLANK))
     cuts_s = trailer.times_s[frames[after[(after >= FLASH_FRAMES) & (after <= len(frames) - FLASH_FRAMES)]]]
     return [Span(span.shot, *ends_s) for ends_s in pairwise([span.start_s, *cuts_s.tolist(), span.end_s])]
 
