@@ -29,14 +29,12 @@ _PIECES = "they are parts or episodes of one title"
 def group_films(catalogue: Catalogue, settings: Settings, kinship: Kinship) -> None:
     """Give each entry its `film_id`, which is the least `video_id` among the film's stored movies."""
     movies = {movie.video_id: movie for movie in catalogue.of_kind("movie")}
-    sides = {
-        key: {
-            number: pattern if len(group) > 1 else key
-            for number, group in enumerate(settings.different_films)
-            if (pattern := _first_naming(group, movie))
-        }
-        for key, movie in movies.items()
-    }
+    sides: Sides = {key: {} for key in movies}
+    for number, group in enumerate(settings.different_films):
+        named = {pattern: _named_by(pattern, movies.values()) for pattern in group}
+        for pattern in sorted(group, key=lambda each: len(named[each])):  # of two that name a video, the narrower
+            for key in named[pattern]:
+                sides[key].setdefault(number, pattern if len(group) > 1 else key)
     # A video that is not decoded yet joins a stored one only when its footage can be compared.
     links = [
         link
@@ -78,7 +76,7 @@ def _links(catalogue: Catalogue, settings: Settings, kinship: Kinship, sides: Si
         return ((first, second, why) for first, second in pairwise(joinable))
 
     for group in settings.same_film:
-        yield from chain((each.video_id for each in catalogue.of_kind("movie") if _first_naming(group, each)), _ASKED)
+        yield from chain((key for pattern in group for key in _named_by(pattern, catalogue.of_kind("movie"))), _ASKED)
     for movies in catalogue.titles.values():
         yield from chain((key for key, is_piece in movies.items() if is_piece), _PIECES)
     apart = {(first, second) for first, second, shares in kinship.versions if not shares}
@@ -104,7 +102,5 @@ def _join(movies: dict[str, Entry], links: list[Link], sides: Sides) -> tuple[di
     return {key: film for group in groups.subsets() if (film := min(group)) for key in group}, used
 
 
-def _first_naming(patterns: list[str], movie: Entry) -> str | None:
-    """A pattern with no wildcard comes before one with."""
-    by_precision = sorted(patterns, key=lambda pattern: "*" in pattern)
-    return next((pattern for pattern in by_precision if names(pattern, title=movie.title, path=movie.path)), None)
+def _named_by(pattern: str, movies: Iterable[Entry]) -> list[str]:
+    return [movie.video_id for movie in movies if names(pattern, title=movie.title, path=movie.path)]

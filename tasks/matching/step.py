@@ -44,7 +44,7 @@ def store_matches(store: Store, key: str, recipe: Recipe, device: str) -> None:
 def _candidates(store: Store, trailer: Footage, recipe: Recipe, before: Recipe) -> list[dict[str, str]]:
     """The films that an inbox trailer may show, less those that lost its last search to a film that is still there."""
     same_search = before | {"films": None, "movies": None} == recipe | {"films": None, "movies": None}
-    stands = same_search and before["movies"] in [{}, *recipe["films"]]
+    stands = same_search and "films" in before and before["movies"] in [{}, *recipe["films"]]
     lost = {digest(film) for film in before["films"] if film != before["movies"]} if stands else set()
     films = (film for film in recipe["films"] if digest(film) not in lost)
     panes = Panes(trailer)

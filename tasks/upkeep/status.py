@@ -74,7 +74,8 @@ def read_status(store: Store) -> Status:
     for row in trailers:
         if shots[row["video_id"]] and not matched[row["video_id"]]:
             attention[row["path"]] = (
-                f"it gives no labels, as it does not match {row['title']}. If it is of another film, move it to inbox/"
+                f"it gives no labels, as it does not match {row['title']}. If it is of another film, move it to inbox/ "
+                "and out of any `assign` setting"
                 if row["title"]
                 else "it matches no film yet, and will be tried against each new one"
             )

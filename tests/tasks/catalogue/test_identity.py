@@ -109,3 +109,11 @@ def test_seasons_that_the_settings_part_stay_joined_within():
     catalogue = Catalogue({}, entries, titles={"show": dict.fromkeys(entries, True)})
     group_films(catalogue, Settings(different_films=[["*S01E*", "*S02E*"]]), Kinship())
     assert [entry.film_id for entry in catalogue.entries.values()] == list("ababab")
+
+
+def test_a_video_that_two_patterns_name_goes_with_the_narrower():
+    paths = {"a": "Heat/Heat.mkv", "b": "Heat {edition-Long}/Heat.mkv"}
+    entries = {key: Entry(key, Path(path), "movie", "Heat") for key, path in paths.items()}
+    catalogue = Catalogue({}, entries, titles={"heat": dict.fromkeys(entries, False)})
+    group_films(catalogue, Settings(different_films=[["Heat", "Heat {edition-Long}/*"]]), Kinship())
+    assert [entry.film_id for entry in catalogue.entries.values()] == ["a", "b"]

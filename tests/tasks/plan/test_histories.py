@@ -130,6 +130,18 @@ def test_any_history_ends_as_a_fresh_build(videos, tmp_path, decode_once, match_
             change(site, videos, choose)
 
 
+def test_a_misfiled_trailer_finds_its_film_from_the_inbox(videos, tmp_path, decode_once, match_once):
+    site = Site(tmp_path)
+    put(videos["movie"]["sequel"], site, "Sequel/Sequel")
+    put(videos["movie"]["third"], site, "Other/Other")
+    misfiled = put(videos["trailer"]["teaser"], site, "Other/trailer")
+    site.update(audio_encoder="logmel")
+    assert "move it to inbox/" in site.status().attention[str(misfiled)]
+    (site.library / "inbox").mkdir()
+    misfiled.rename(site.library / "inbox/trailer.mp4")
+    assert site.update().failed == {} and site.positives().keys() == {"Sequel"}
+
+
 def test_an_inbox_teaser_goes_to_the_sequel_when_that_arrives(videos, tmp_path, decode_once, match_once):
     site = Site(tmp_path)
     put(videos["movie"]["film"], site, "Film/Film")
