@@ -26,7 +26,7 @@ from movielights.storage.store import Store
 PARTS = {
     "tuning": {
         "Bunny A": ("bunny", [(0, 250)], "steel trailer"),
-        "Teaser": ("steel trailer", [(0.5, 15.7), (21.6, 25.7), (32.3, 35.6)], "sintel trailer"),
+        "Steel A": ("steel trailer", [(0.5, 15.7), (21.6, 25.7), (32.3, 35.6)], "sintel trailer"),
     },
     "held-out": {"Bunny B": ("bunny", [(250, 490)], "sintel trailer"), "Steel": ("steel", [(0, 71)], "sintel trailer")},
 }
