@@ -123,8 +123,8 @@ def _kernels(
 
     The kernels are a local linear regression, so they need no padding at the picture's border.
     """
-    placings, which = np.unique(placings, axis=0, return_inverse=True)
-    centres, sizes = placings.T.astype(np.float32)[:, :, None]
+    distinct, which = np.unique(placings @ [1, 1j], return_inverse=True)  # much faster than by rows
+    centres, sizes = np.array([distinct.real, distinct.imag], np.float32)[:, :, None]
     points = (np.arange(pixels // step, dtype=np.float32) + 0.5) / (pixels // step)
     scale = (span[1] - span[0]) / sizes
     wanted = ((span[0] + span[1]) / 2 + (points - centres) * scale) * pixels

@@ -19,13 +19,15 @@ from movielights.tasks.progress import console
 _ZOOMS = 1.09 ** np.arange(7)  # 1× to 1.7×; a 9% step moves the frame's side by about one cell of the coarse grid
 _SHOTS_BY_CLIP = 6  # top-k film shots; here and below, more candidates trade speed for recall
 _FRAMES_PER_SHOT = 24  # sampled from each of those shots
-_HITS, _FRAMES_BY_EDGES = 16, 60  # top-k hits in the edge index, for each view and for a query
-_APART_S, _ITEMS_APART = 1.5, 3  # only the best of any hits this close is kept, or one wrong shot would fill the list
+_FRAMES_BY_EDGES = 60  # top-k hits in the edge index, per query
+_APART_S = 1.5  # only the best of any hits this close is kept, or one wrong shot would fill the list
 _REFINED, _WITHIN = 12, 0.12  # the most frames to refine, and how far under the best they may be
 _LEAST_LIKENESS = 0.45  # on the coarse grid, under which a frame is not worth refining
 _DECISIVE = 0.88  # on the fine grid. After such a frame, only its look-alikes are worth refining.
 _ZOOM_COST = 0.2  # in likeness, by the log of the zoom: among so many small views, one fits by chance
 _INDEX_EVERY = 4  # neighbouring frames are alike, so index one in four and add a hit's neighbours afterwards
+_LEAST_CHANGE = 0.1  # in cosine distance, before another frame is indexed. Most of a film changes slowly.
+_AXES = 320  # of an edge map's 624 numbers. Searching takes time in proportion.
 _GPU_TRIAL = """
 import faiss, numpy
 if faiss.get_num_gpus() > {gpu}:
@@ -77,9 +79,9 @@ class Retriever:
     """Finds candidates in one film. With `thorough=False` it tries only CLIP's top two shots and common views."""
 
     def __init__(self, trailer: Footage, film: Footage, *, thorough: bool = True, gpu: int | None = None) -> None:
-        self._trailer, self._film, self._thorough, self._gpu = trailer, film, thorough, gpu
+        self._trailer, self._film, self._thorough = trailer, film, thorough
         count = min(_SHOTS_BY_CLIP if thorough else 2, len(film.embeddings))
-        self.clip_cosines, self._by_clip = _search(_index(film.embeddings), trailer.embeddings, count)
+        self.clip_cosines, self._by_clip = _index(film.embeddings, gpu).search(trailer.embeddings, count)
         self._lens = lru_cache(64)(self._make_lens)
 
     def propose(self, queries: list[Query]) -> list[np.ndarray]:
@@ -120,33 +122,31 @@ class Retriever:
         return [candidates[each] for each in _best_of_each(np.array([each.likeness for each in candidates]), shots)]
 
     def _by_edges(self, queries: list[Query]) -> list[np.ndarray]:
-        """Each query's nearest film frames by edge map, from one batched search of the whole film."""
-        trailer, index = self._trailer, self._edge_index
-        edges = in_parallel(
-            lambda each: self._lens(each.pane, False)(trailer.pixels(self._samples(each.span))).reshape(-1, index.d),
-            queries,
-        )
-        stacked = _unit_rows(np.concatenate(edges))
-        ends = np.cumsum([len(each) for each in edges])[:-1]
-        products, found = _search(index, stacked, min(_HITS, index.ntotal))
-        best = [
-            items[_best_of_each(scores, items // _ITEMS_APART)[:_FRAMES_BY_EDGES]]
-            for scores, items in zip(
-                np.split(products.ravel(), ends * products.shape[1]),
-                np.split(found.ravel(), ends * products.shape[1]),
-                strict=True,
-            )
-        ]
+        """Each query's nearest film frames by edge map, under any view. Faiss takes four times as long for this."""
+        items, indexed, axes = self._edge_index
         between = np.arange(_INDEX_EVERY) - _INDEX_EVERY // 2
-        return [np.clip(each[:, None] * _INDEX_EVERY + between, 0, len(self._film.times_s) - 1) for each in best]
+
+        def nearest(query: Query) -> np.ndarray:
+            edges = self._lens(query.pane, False)(self._trailer.pixels(self._samples(query.span)))
+            scores = (_unit_rows(edges.reshape(-1, len(axes))) @ axes @ items.T).max(axis=0)
+            best = _best_of_each(scores, self._film.times_s[indexed] // _APART_S)[:_FRAMES_BY_EDGES]
+            return np.clip(indexed[best, None] + between, 0, len(self._film.times_s) - 1)
+
+        return in_parallel(nearest, queries)
 
     @cached_property
-    def _edge_index(self) -> faiss.Index:
+    def _edge_index(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Some frames' edge maps, those frames, and the principal axes that the maps are projected on."""
         film = self._film
         frames = np.arange(0, len(film.times_s), _INDEX_EVERY)
         parts = np.array_split(frames, 1 + len(frames) // 128)
         edges = np.concatenate(in_parallel(lambda part: film_edges(film.pixels(part), film.usual_box, COARSE), parts))
-        return _index(_unit_rows(edges.reshape(len(edges), -1)), self._gpu)
+        items = _unit_rows(edges.reshape(len(edges), -1))
+        change = np.cumsum(np.append(0, 1 - np.vecdot(items[1:], items[:-1])))
+        kept = np.unique(change // _LEAST_CHANGE, return_index=True)[1]
+        sample = items[spread(kept, 8 * _AXES)]
+        axes = np.linalg.eigh(sample.T @ sample)[1][:, -_AXES:]
+        return items[kept] @ axes, frames[kept], axes
 
     def _samples(self, span: Span) -> np.ndarray:
         """Two frames, one from each half of the span, avoiding its ends and low-contrast frames (fades)."""
@@ -193,13 +193,6 @@ def _faiss_works_on(gpu: int) -> bool:
         cause = trial.stderr.strip().rpartition("\n")[2] or f"exit status {trial.returncode}"
         console.print(f"Faiss cannot use the GPU cuda:{gpu}, and searches on the processor: {cause}")
     return not trial.returncode and "works" in trial.stdout
-
-
-def _search(index: faiss.Index, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The top `count` inner products per query, and their items. A GPU index gets all queries in one batch."""
-    parts = np.array_split(queries, 1 + len(queries) // 512 if isinstance(index, faiss.IndexFlat) else 1)
-    products, items = zip(*in_parallel(lambda part: index.search(part, count), parts), strict=True)
-    return np.concatenate(products), np.concatenate(items)
 
 
 def spread(frames: np.ndarray, count: int) -> np.ndarray:

@@ -18,7 +18,8 @@ NOT_FOOTAGE = {"blank": "blank", "card": "title card, logo or credits"}
 _NOT_FOUND = "not in this film"
 _SPILL_S = 0.2  # a shorter overlap with a neighbouring film shot is treated as alignment error
 _USUAL_PANES = 3  # are tried on every shot that lacks a match; each costs as much time as the shot itself
-_BEYOND_DOUBT = 0.85  # a whole picture that is this like the film has no other panes
+_FIRST_LOOK = 12  # spans from which a long trailer's layout is learnt, before the rest are judged
+_BEYOND_DOUBT = 0.85  # if the first pane tried is this like the film, no other is tried
 _PLAINEST = (0.9, 0.5, -1)  # a flatter frame is a card, if CLIP says so of neither video's shot, of one, or of both
 
 
@@ -34,7 +35,7 @@ class Finding:
 
 
 type _Tried = dict[Pane, Finding]
-"""For one span. The whole picture comes first."""
+"""For one span, in the order that they were tried."""
 
 
 class Search:
@@ -48,8 +49,13 @@ class Search:
         """For each span its best finding, and then any matches in the other panes of a split screen.
 
         It tries the whole picture, then the panes that the shot seems to have, then those that other shots matched in.
+        A pane in which most shots have matched goes before all of them.
         """
+        if not self._matched_in and len(spans) > 2 * _FIRST_LOOK:
+            return self.judge(spans[:_FIRST_LOOK]) + self.judge(spans[_FIRST_LOOK:])
         tried: dict[Span, _Tried] = {span: {} for span in spans}
+        chief = [pane for pane, count in self._matched_in.items() if 2 * count > max(self._matched_in.total(), 4)]
+        self._try(tried, lambda span: (pane for pane in chief if pane.box not in self._trailer.boxes))
         self._try(tried, lambda span: [Pane(self._trailer.boxes[span.shot])])
         self._try(tried, lambda span: self._panes.of(span.shot))
         for pane in (pane for each in tried.values() for pane in _matches(each)):
@@ -62,7 +68,7 @@ class Search:
         queries = [
             Query(span, pane)
             for span, found in tried.items()
-            if not (found and (whole := next(iter(found.values())).alignment) and whole.picture > _BEYOND_DOUBT)
+            if not (found and (first := next(iter(found.values())).alignment) and first.picture > _BEYOND_DOUBT)
             for pane in panes_of(span)
             if not any(map(pane.is_near, found))
         ]

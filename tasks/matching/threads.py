@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
-import faiss
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
@@ -23,4 +22,4 @@ def in_parallel[Result](work: Callable[..., Result], *arguments: Iterable[Any]) 
 
 @cache
 def _threads() -> tuple[ThreadpoolController, ThreadPoolExecutor]:
-    return ThreadpoolController(), ThreadPoolExecutor(cpu_count(), "matching", faiss.omp_set_num_threads, (1,))
+    return ThreadpoolController(), ThreadPoolExecutor(cpu_count(), "matching")

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import torch
 
-from movielights.tasks.matching.retrieve import _faiss_works_on, _index, _search
+from movielights.tasks.matching.retrieve import _faiss_works_on, _index
 
 pytestmark = pytest.mark.skipif(not hasattr(faiss, "StandardGpuResources"), reason="Faiss was built without CUDA")
 ITEMS = np.random.default_rng(0).standard_normal((5000, 256), np.float32)
@@ -23,7 +23,7 @@ def test_faiss_that_would_abort_searches_on_the_processor(tmp_path, monkeypatch,
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setattr(faiss, "get_num_gpus", lambda: pytest.fail("this process would have been aborted"))
     for _ in range(2):
-        assert _search(_index(ITEMS, gpu=0), ITEMS[:3], 1)[1].tolist() == [[0], [1], [2]]
+        assert _index(ITEMS, gpu=0).search(ITEMS[:3], 1)[1].tolist() == [[0], [1], [2]]
     assert capsys.readouterr().err.count("CUDA error 803") == 1
 
 
@@ -37,6 +37,6 @@ def test_a_gpu_that_torch_also_uses_finds_the_same_neighbours():
     queries = torch.from_numpy(ITEMS[:1000]).cuda().roll(1, dims=1).cpu().numpy()
     index = _index(ITEMS, gpu=0)
     assert not isinstance(index, faiss.IndexFlat)
-    (products, items), expected = _search(index, queries, 8), _search(_index(ITEMS), queries, 8)
+    (products, items), expected = index.search(queries, 8), _index(ITEMS).search(queries, 8)
     assert np.allclose(products, expected[0], atol=1e-3)
     assert (items == expected[1]).mean() > 0.999  # rounding may swap two that are equally near
