@@ -67,14 +67,11 @@ def test_transnet_agrees_with_the_package(stock_transnet, device, precision):
     assert np.flatnonzero(found > 0.5).tolist() == np.flatnonzero(expected > 0.5).tolist() == [20, 41, 62, 83]
 
 
-def test_loading_transnet_leaves_the_random_state_alone():
-    before = (random.getstate(), torch.get_rng_state().tolist(), torch.are_deterministic_algorithms_enabled())
+def test_loading_transnet_leaves_the_random_state_alone(monkeypatch):
+    monkeypatch.delattr(random, "seed")  # its state cannot be compared, as Prefect's threads draw from it
+    before = (torch.get_rng_state().tolist(), torch.are_deterministic_algorithms_enabled())
     TransNet(Compute(CPU))
-    assert before == (
-        random.getstate(),
-        torch.get_rng_state().tolist(),
-        torch.are_deterministic_algorithms_enabled(),
-    )
+    assert before == (torch.get_rng_state().tolist(), torch.are_deterministic_algorithms_enabled())
 
 
 def test_cuts_and_a_dissolve_are_found_from_a_fraction_of_the_frames():
