@@ -125,11 +125,12 @@ class Retriever:
         """Each query's nearest film frames by edge map, under any view. Faiss takes four times as long for this."""
         items, indexed, axes = self._edge_index
         between = np.arange(_INDEX_EVERY) - _INDEX_EVERY // 2
+        stretches = self._film.times_s[indexed] // _APART_S
 
         def nearest(query: Query) -> np.ndarray:
             edges = self._lens(query.pane, False)(self._trailer.pixels(self._samples(query.span)))
             scores = (_unit_rows(edges.reshape(-1, len(axes))) @ axes @ items.T).max(axis=0)
-            best = _best_of_each(scores, self._film.times_s[indexed] // _APART_S)[:_FRAMES_BY_EDGES]
+            best = _best_of_each(scores, stretches)[:_FRAMES_BY_EDGES]
             return np.clip(indexed[best, None] + between, 0, len(self._film.times_s) - 1)
 
         return in_parallel(nearest, queries)

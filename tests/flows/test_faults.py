@@ -48,8 +48,8 @@ def test_a_build_that_is_redoing_shots_survives_sigkill(small, monkeypatch):
     merge_shots(monkeypatch)
     small.update(yes=True, shot_threshold=0.6)
     assert {"shots", "matches", "labels"} <= set(differences(small.store, undisturbed))
-    outcomes = list(kill_at_random(small.library, small.store, undisturbed, 1))
-    assert outcomes == ["killed: sound", "finished: sound"]
+    outcomes = list(kill_at_random(small.library, small.store, undisturbed, 2))
+    assert outcomes == ["killed: sound", "killed: sound", "finished: sound"]
 
 
 def test_every_join_is_true_after_every_change_to_a_file(small, monkeypatch):

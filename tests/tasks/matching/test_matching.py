@@ -51,9 +51,8 @@ def match(tmp_path_factory, ingester):
 def test_shots_are_found_under_an_edit(match, edit):
     verdicts = match([SHOTS[7].cut(4, 22), SHOTS[0].cut(2, 20), SHOTS[4].cut(6, 24)], edit)
     assert [each.movie_shots for each in verdicts] == [(8,), (1,), (5,)]
-    if (
-        edit not in ZOOMED
-    ):  # on a flat painting, a later frame of a pan is also another crop, so these leave the time open
+    # On a flat painting, a later frame of a pan is also another crop, so the zoomed edits leave the time open.
+    if edit not in ZOOMED:
         starts_s = np.array([8 + 4 / 24, 1 + 2 / 24, 5 + 6 / 24])
         found_s = np.array([(each.movie_start_s, each.movie_end_s) for each in verdicts]) - starts_s[:, None]
         assert 24 * found_s[:, 0] == pytest.approx([0, 0, 0], abs=3)

@@ -143,7 +143,7 @@ def test_a_clip_is_upright_and_keeps_its_colours(tmp_path, coding):
 
 
 def test_many_clips_at_once_all_end(tmp_path):
-    """ffmpeg's scheduler deadlocked on a third of these when one process cut both picture and sound."""
+    """ffmpeg's scheduler can deadlock if one process cuts both picture and sound."""
     ffmpeg("-f", "lavfi", "-i", "testsrc2=256x144:24:d=8[out0];sine=d=8[out1]", path := tmp_path / "a.mp4")
     cutter = Cutter(probe(path), 8)
 
